@@ -1,0 +1,1 @@
+"""Lacuna finds the gaps in a knowledge base and helps people fill them."""

@@ -1,0 +1,1 @@
+"""How often a rule is right: estimators, propensities and intervals."""

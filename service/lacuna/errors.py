@@ -1,0 +1,78 @@
+"""Every error that Lacuna raises on purpose.
+
+LacunaError
+├── InputError          the caller can mend the request; exit status 2
+│   ├── NotFoundError
+│   └── LimitError      names the setting that raises the limit
+├── StorageError        the database or the disk cannot be used as it is
+└── UnavailableError    trying again later may work
+"""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class LacunaError(Exception):
+    """The base class. Its message is written for users and never holds a secret."""
+
+
+class InputError(LacunaError):
+    """A mistake in a request or a file.
+
+    `field` is the request's field, such as `rules.2`. `source` is a file's name. `line` and `column` count
+    from 1, and `excerpt` is the text of that line.
+    """
+
+    def __init__(
+        self,
+        reason: str,
+        *,
+        field: str | None = None,
+        source: str | None = None,
+        line: int | None = None,
+        column: int | None = None,
+        excerpt: str | None = None,
+    ) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.field = field
+        self.source = source
+        self.line = line
+        self.column = column
+        self.excerpt = excerpt
+
+    def __str__(self) -> str:
+        place = [
+            self.source or self.field,
+            self.line and f"line {self.line}",
+            self.column and f"column {self.column}",
+        ]
+        where = ", ".join(part for part in place if part)
+        return f"{where}: {self.reason}" if where else self.reason
+
+
+class NotFoundError(InputError):
+    """The thing that was asked for does not exist."""
+
+
+class LimitError(InputError):
+    """The request is past the limit that `setting`, a field of `Settings`, sets."""
+
+    def __init__(self, reason: str, *, setting: str, field: str | None = None) -> None:
+        self.setting = f"LACUNA_{setting.upper()}"
+        super().__init__(f"{reason} Raise {self.setting} to allow more.", field=field)
+
+
+class StorageError(LacunaError):
+    """The database holds other data or a newer format, refuses the credentials, or cannot write."""
+
+
+class UnavailableError(LacunaError):
+    """Neo4j is away or busy with another change."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence that suggests close names, with a leading space; empty when none is close."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    close = [by_folded[match] for match in get_close_matches(name.casefold(), by_folded)]
+    return f" Did you mean {' or '.join(close)}?" if close else ""

@@ -1,0 +1,1 @@
+"""Terms, the Neo4j store, its write protocol and the snapshot."""

@@ -1,0 +1,83 @@
+"""The catalog: what a KB holds at one revision, short of the facts themselves."""
+
+import re
+import unicodedata
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from lacuna.errors import InputError, did_you_mean
+from lacuna.kb.terms import shorten, spellings
+
+
+class Predicate(NamedTuple):
+    id: int
+    """Its index in `Catalog.predicates`. Predicates are numbered apart from terms."""
+    term: str
+    type: str
+    """Its relationship type in Neo4j, made of `[A-Za-z0-9_]`."""
+    facts: int
+    version: int
+    """Differs whenever its facts may differ. Caches are keyed by it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    id: str
+    """A random name for this KB, so that a cache is never taken for that of another."""
+    revision: int
+    changes: int
+    """The changes begun so far, finished or not."""
+    num_terms: int
+    """One more than the highest term id."""
+    predicates: tuple[Predicate, ...]
+    """Every predicate that was ever registered, those without facts included."""
+    prefixes: Mapping[str, str]
+
+    @cached_property
+    def by_term(self) -> dict[str, Predicate]:
+        """The predicates that have facts."""
+        return {predicate.term: predicate for predicate in self.predicates if predicate.facts}
+
+    def find(self, text: str) -> Predicate | None:
+        """The predicate with facts that a user means by `text`."""
+        return next((self.by_term[t] for t in spellings(text, self.prefixes) if t in self.by_term), None)
+
+    def require(self, text: str, *, field: str | None = None) -> Predicate:
+        """As `find`, but an unknown predicate is an `InputError` that suggests close names."""
+        if predicate := self.find(text):
+            return predicate
+        raise InputError(self.describe_unknown(text), field=field)
+
+    def describe_unknown(self, text: str) -> str:
+        """A message that says that the KB lacks this predicate, and suggests close names."""
+        if not self.by_term:
+            return f"The KB has no predicate {text}: it is empty. Import some facts first."
+        names = [shorten(term, self.prefixes) for term in self.by_term]
+        same_local = [name for name in names if local_name(name).casefold() == local_name(text).casefold()]
+        hint = f" Did you mean {' or '.join(same_local[:3])}?" if same_local else did_you_mean(text, names)
+        return f"The KB has no predicate {text}.{hint}"
+
+    def stamp(self, predicates: Iterable[str]) -> str:
+        """A cache key that stays the same for as long as the facts of these predicates do."""
+        versions = (self.by_term[term].version if term in self.by_term else 0 for term in predicates)
+        return " ".join([self.id, *map(str, versions)])
+
+
+def local_name(term: str) -> str:
+    """What follows the last `/`, `#` or `:`."""
+    return re.split(r"[/#:]", term.rstrip("/#:"))[-1]
+
+
+def relationship_type(term: str, taken: Container[str]) -> str:
+    """A readable type name that is safe to splice into Cypher and is not yet taken."""
+    plain = unicodedata.normalize("NFKD", local_name(term)).encode("ascii", "ignore").decode()
+    stem = re.sub(r"\W+", "_", plain).strip("_")[:60]
+    if not stem[:1].isalpha():
+        stem = f"p{stem}"
+    name, number = stem, 1
+    while name in taken:
+        number += 1
+        name = f"{stem}_{number}"
+    return name

@@ -1,0 +1,73 @@
+"""The snapshot: all facts of one revision as arrays, for bulk work."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from uuid import uuid4
+
+import numpy as np
+
+from lacuna.kb.catalog import Catalog, Predicate, relationship_type
+from lacuna.kb.relation import Ids, Mask, Relation
+from lacuna.kb.terms import STANDARD_PREFIXES, Triple, canonical, is_literal, spellings
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Immutable, so threads may share it. It hashes by identity, so it can key a cache."""
+
+    catalog: Catalog
+    terms: Sequence[str]
+    """The term of each id. An id that no fact uses may have any text, or none."""
+    relations: Sequence[Relation]
+    """The facts of each predicate, by its id."""
+
+    @classmethod
+    def from_triples(cls, triples: Iterable[Triple]) -> "Snapshot":
+        """A snapshot of facts that are in no database."""
+        ids: dict[str, int] = {}
+        pairs: dict[str, list[int]] = {}
+        for subject, predicate, object_ in triples:
+            ends = pairs.setdefault(canonical(predicate), [])
+            ends += (ids.setdefault(canonical(term), len(ids)) for term in (subject, object_))
+        relations = [Relation.of(ends[::2], ends[1::2]) for ends in pairs.values()]
+        predicates: dict[str, Predicate] = {}
+        for number, (term, relation) in enumerate(zip(pairs, relations, strict=True)):
+            name = relationship_type(term, predicates)
+            predicates[name] = Predicate(number, term, name, len(relation), version=1)
+        catalog = Catalog(uuid4().hex, 1, 1, len(ids), tuple(predicates.values()), STANDARD_PREFIXES)
+        return cls(catalog, list(ids), relations)
+
+    @cached_property
+    def subjects(self) -> Ids:
+        """With `predicates` and `objects`, all facts, sorted by predicate, subject and object."""
+        return np.concatenate([np.empty(0, np.int32), *(relation.subjects for relation in self.relations)])
+
+    @cached_property
+    def predicates(self) -> Ids:
+        sizes = np.array([len(relation) for relation in self.relations], np.int64)
+        return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+
+    @cached_property
+    def objects(self) -> Ids:
+        return np.concatenate([np.empty(0, np.int32), *(relation.objects for relation in self.relations)])
+
+    @cached_property
+    def is_literal(self) -> Mask:
+        """Whether each term id is that of a literal."""
+        return np.fromiter(map(is_literal, self.terms), bool, len(self.terms))
+
+    def relation(self, predicate: str) -> Relation:
+        """The facts of a predicate as a user may write it; none if it is unknown."""
+        found = self.catalog.find(predicate)
+        return self.relations[found.id] if found else Relation.of()
+
+    def find(self, text: str) -> int | None:
+        """The id of the term that a user means by `text`, if any fact has it as subject or object."""
+        return next((self._ids[t] for t in spellings(text, self.catalog.prefixes) if t in self._ids), None)
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        used = np.zeros(len(self.terms), bool)
+        used[self.subjects] = used[self.objects] = True
+        return {self.terms[number]: number for number in np.flatnonzero(used).tolist()}

@@ -1,0 +1,37 @@
+"""The base of the request and result models that the CLI, the HTTP API and the facade share."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from lacuna.errors import InputError
+
+Labels = dict[str, str]
+"""Readable names for the terms of a reply."""
+
+
+class Model(BaseModel):
+    """Refuses unknown fields and NaN. An attribute's docstring becomes its description in OpenAPI."""
+
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+
+    @classmethod
+    def parse(cls, data: Any) -> Self:
+        """Validate what a user gave, raising `InputError` for the first fault."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise input_error(error) from None
+
+
+def input_error(error: ValidationError) -> InputError:
+    """The first fault that pydantic found, with its field."""
+    fault = error.errors()[0]
+    reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    if fault["type"] == "extra_forbidden":
+        reason = "There is no such field"
+    elif isinstance(fault["input"], int | float):
+        reason += f", not {fault['input']}"
+    return InputError(f"{reason}.", field=".".join(map(str, fault["loc"])) or None)

@@ -1,0 +1,1 @@
+"""What the predicates of a KB are like."""

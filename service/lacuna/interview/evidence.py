@@ -1,0 +1,123 @@
+"""What is known about the entity: a request's answers and the entity's own facts, as features."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lacuna.errors import InputError
+from lacuna.interview.features import Features, FeatureTable, feature_table
+from lacuna.interview.models import Claim, QuestionsRequest
+from lacuna.kb.relation import Mask
+from lacuna.kb.snapshot import Snapshot
+from lacuna.kb.terms import canonical, is_literal
+from lacuna.profile.roles import is_knowledge
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    table: FeatureTable
+    """Without the entity, which is not its own example."""
+    yes: Features
+    """The confirmed features that some other entity has. A fact that none has stands for its relation."""
+    no: Features
+    """The denied features that some other entity has, short of the facts of a denied relation."""
+    open: Mask
+    """The features that may still be asked about."""
+    entity: str | None
+    known_facts: int
+    warnings: list[str]
+
+
+class _Answered(NamedTuple):
+    predicate: int
+    object: int | str | None
+    """A term id; the term itself if the KB lacks it; None for a relation."""
+
+    @property
+    def relation(self) -> "_Answered":
+        return _Answered(self.predicate, None)
+
+
+def gather_evidence(snapshot: Snapshot, request: QuestionsRequest) -> Evidence:
+    """Resolve a request against the KB.
+
+    Answers that contradict each other, or a fact of the entity, count as unknown: they are neither evidence
+    nor asked again. An unknown predicate is an `InputError`; an unknown object is a warning.
+    """
+    entity, entity_term = _find_entity(snapshot, request.entity)
+    table, own = feature_table(snapshot).leave_out(entity)
+    warnings: list[str] = []
+    yes = _resolve(snapshot, request.yes, "yes", warnings)
+    no = _resolve(snapshot, request.no, "no", warnings)
+    skipped = _resolve(snapshot, request.skipped, "skipped", warnings)
+    yes |= set(map(_Answered, table.predicates[own].tolist(), table.objects[own].tolist()))
+    implied = {answer.relation for answer in yes}
+
+    is_open = (table.counts > 0) & ~table.nameless
+    is_open[_features(table, yes | no | skipped | implied)] = False
+    if entity is not None:
+        is_open[table.objects == entity] = False
+
+    disputed = no & (yes | implied)
+    warnings += sorted(_describe_dispute(snapshot, answer) for answer in disputed)
+    yes = {answer for answer in yes if answer not in disputed and answer.relation not in disputed}
+    no = {answer for answer in no - disputed if answer.object is None or answer.relation not in no - disputed}
+    is_open[np.isin(table.predicates, [answer.predicate for answer in no if answer.object is None])] = False
+
+    yes = {answer if _is_seen(table, answer) else answer.relation for answer in yes}
+    confirmed, denied = (_features(table, {a for a in side if _is_seen(table, a)}) for side in (yes, no))
+    return Evidence(table, confirmed, denied, is_open, entity_term, len(own), warnings)
+
+
+def _find_entity(snapshot: Snapshot, text: str | None) -> tuple[int | None, str | None]:
+    """The entity's id, if it is in the KB, and its term."""
+    if text is None:
+        return None, None
+    entity = snapshot.find(text)
+    term = canonical(text) if entity is None else snapshot.terms[entity]
+    if is_literal(term):
+        raise InputError(f"{text} is a literal, which has no facts. Give a name or an IRI.", field="entity")
+    return entity, term
+
+
+def _resolve(snapshot: Snapshot, claims: list[Claim], field: str, warnings: list[str]) -> set[_Answered]:
+    answers = set()
+    for number, claim in enumerate(claims):
+        place = f"{field}.{number}"
+        predicate = snapshot.catalog.require(claim.predicate, field=f"{place}.predicate")
+        if not is_knowledge(predicate.term):
+            warnings.append(f"{place}: {claim.predicate} does not state knowledge, so it is not used.")
+        elif claim.object is None:
+            answers.add(_Answered(predicate.id, None))
+        elif (found := snapshot.find(claim.object)) is not None:
+            answers.add(_Answered(predicate.id, found))
+        else:
+            answers.add(_Answered(predicate.id, canonical(claim.object)))
+            use = f"counts only as some {claim.predicate}" if field == "yes" else "changes nothing"
+            warnings.append(f"{place}: The KB has no {claim.object}, so this {use}.")
+    return answers
+
+
+def _feature(table: FeatureTable, answer: _Answered) -> int | None:
+    if isinstance(answer.object, str):
+        return None
+    return answer.predicate if answer.object is None else table.fact(answer.predicate, answer.object)
+
+
+def _features(table: FeatureTable, answers: set[_Answered]) -> Features:
+    """Ascending, so that the order of the answers cannot change a sum."""
+    found = (_feature(table, answer) for answer in answers)
+    return np.array(sorted(feature for feature in found if feature is not None), np.intp)
+
+
+def _is_seen(table: FeatureTable, answer: _Answered) -> bool:
+    feature = _feature(table, answer)
+    return feature is not None and bool(table.counts[feature])
+
+
+def _describe_dispute(snapshot: Snapshot, answer: _Answered) -> str:
+    claim = snapshot.catalog.predicates[answer.predicate].term
+    if answer.object is not None:
+        claim += f" {answer.object if isinstance(answer.object, str) else snapshot.terms[answer.object]}"
+    return f'The "no" to {claim} contradicts a "yes" or a fact of the entity, so neither is evidence.'

@@ -1,0 +1,146 @@
+"""Who has what: the sparse table of entities and features from which the question models count.
+
+A feature is a relation (the entity has some value for a predicate) or a fact (it has this value).
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csc_array, csr_array
+
+from lacuna.kb.relation import Counts, Floats, Mask, among, distinct, pair_keys
+from lacuna.kb.snapshot import Snapshot
+from lacuna.kb.terms import is_blank
+from lacuna.profile.roles import is_knowledge
+
+Features = NDArray[np.intp]
+Factor = Callable[[Counts, Counts, Counts], Floats]
+"""A function of how many entities have a given feature, a candidate feature, and both."""
+
+_BLOCK = 64  # Features whose co-occurrences are held at once, which bounds the memory.
+_tables: "WeakKeyDictionary[Snapshot, FeatureTable]" = WeakKeyDictionary()
+
+
+def feature_table(snapshot: Snapshot) -> "FeatureTable":
+    """The table of a snapshot's knowledge, built once for as long as the snapshot lives."""
+    if snapshot not in _tables:
+        _tables[snapshot] = _build(snapshot)
+    return _tables[snapshot]
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureTable:
+    """The first features are the relations, numbered as their predicates. The facts follow."""
+
+    subjects: NDArray[np.int32]
+    """The term id of each row, ascending."""
+    fact_keys: Counts
+    """The (predicate, object) of each fact feature, ascending."""
+    predicates: Features
+    """The predicate of each feature, which is also the feature of its relation."""
+    objects: Features
+    """The object of each feature; -1 for a relation."""
+    nameless: Mask
+    """Facts whose object is a blank node, which nobody can be asked about."""
+    by_entity: csr_array
+    by_feature: csc_array
+    counts: Counts
+    """How many entities have each feature."""
+    left_out: int | None = None
+    """A row that no count includes."""
+
+    @property
+    def num_entities(self) -> int:
+        return len(self.subjects) - (self.left_out is not None)
+
+    @cached_property
+    def is_fact(self) -> Mask:
+        return self.objects >= 0
+
+    def fact(self, predicate: int, object_: int) -> int | None:
+        """The feature of a fact, if any entity has it."""
+        key = pair_keys([predicate], [object_])
+        if not among(key, self.fact_keys)[0]:
+            return None
+        return len(self.counts) - len(self.fact_keys) + int(np.searchsorted(self.fact_keys, key[0]))
+
+    def leave_out(self, entity: int | None) -> tuple["FeatureTable", Features]:
+        """The table as it would be without this entity's row, and the facts in that row."""
+        if entity is None or not among(np.array([entity]), self.subjects)[0]:
+            return self, np.empty(0, np.intp)
+        row = int(np.searchsorted(self.subjects, entity))
+        own = self.by_entity[[row]].indices.astype(np.intp)
+        counts = self.counts.copy()
+        counts[own] -= 1
+        return replace(self, counts=counts, left_out=row), own[self.is_fact[own]]
+
+    def together(self, features: Features) -> csr_array:
+        """For each of these features, a row of how many entities have both it and each other feature."""
+        holders = self.by_feature[:, features].T
+        if self.left_out is not None:
+            holders.data[holders.indices == self.left_out] = 0
+            holders.eliminate_zeros()
+        return holders @ self.by_entity
+
+    def sum_factors(self, given: Features, factor: Factor, weights: Floats | None = None) -> Floats:
+        """For every candidate feature, the weighted sum of `factor` over the given features.
+
+        Most pairs of features never meet, and their factor depends on the two counts alone. So it is worked
+        out once for each distinct count, and then corrected for the pairs that do meet.
+        """
+        sizes, size_index = self._sizes
+        weights = np.ones(len(given)) if weights is None else weights
+        by_size, corrections = np.zeros(len(sizes)), np.zeros(len(self.counts))
+        for block in _blocks(len(given)):
+            counts = self.counts[given[block]]
+            # Two features that are too common to avoid each other get their least overlap in place of 0.
+            least = np.maximum(counts[:, None] + sizes - self.num_entities, 0)
+            apart = factor(counts[:, None], sizes, least)
+            by_size += (weights[block, None] * apart).sum(axis=0)
+            both = self.together(given[block]).tocoo()
+            met = factor(counts[both.row], self.counts[both.col], both.data.astype(np.int64))
+            change = (met - apart[both.row, size_index[both.col]]) * weights[block][both.row]
+            corrections += np.bincount(both.col, change, len(corrections))
+        total: Floats = by_size[size_index] + corrections
+        return total
+
+    @cached_property
+    def _sizes(self) -> tuple[Counts, Features]:
+        """The distinct counts, and the place of each feature's count among them."""
+        sizes = distinct(self.counts)
+        return sizes, np.searchsorted(sizes, self.counts)
+
+
+def _blocks(length: int) -> Iterator[slice]:
+    return (slice(start, start + _BLOCK) for start in range(0, length, _BLOCK))
+
+
+def _build(snapshot: Snapshot) -> FeatureTable:
+    knowledge = np.array([is_knowledge(predicate.term) for predicate in snapshot.catalog.predicates], bool)
+    kept = knowledge[snapshot.predicates]
+    subjects, predicates = snapshot.subjects[kept], snapshot.predicates[kept]
+    keys = pair_keys(predicates, snapshot.objects[kept])
+    entities, fact_keys = distinct(subjects), distinct(keys)
+    rows = np.searchsorted(entities, subjects)
+    columns = np.concatenate([predicates, len(knowledge) + np.searchsorted(fact_keys, keys)])
+    by_entity = csr_array(
+        (np.ones(len(columns), np.int32), (np.tile(rows, 2), columns)),
+        shape=(len(entities), len(knowledge) + len(fact_keys)),
+    )
+    by_entity.data[:] = 1  # Several values of one predicate were summed.
+    by_feature = by_entity.tocsc()
+    objects = np.concatenate([np.full(len(knowledge), -1), fact_keys & 0xFFFFFFFF])
+    return FeatureTable(
+        subjects=entities,
+        fact_keys=fact_keys,
+        predicates=np.concatenate([np.arange(len(knowledge)), fact_keys >> 32]),
+        objects=objects,
+        nameless=np.array([o >= 0 and is_blank(snapshot.terms[o]) for o in objects.tolist()], bool),
+        by_entity=by_entity,
+        by_feature=by_feature,
+        counts=np.diff(by_feature.indptr).astype(np.int64),
+    )

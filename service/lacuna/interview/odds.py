@@ -1,0 +1,72 @@
+"""The default question model: Naive Bayes on the odds of each candidate against its absence."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from lacuna.interview.evidence import Evidence
+from lacuna.interview.features import Features, FeatureTable
+from lacuna.interview.naive_bayes import Scores
+from lacuna.kb.relation import Counts, Floats
+
+# Chosen on the validation entities of benchmarks/questions.py.
+SMOOTHING = 5.0
+"""The imagined entities, typical of the whole KB, that are added to those with the same answer."""
+YES_OVERLAP = 0.5
+NO_OVERLAP = 0.0
+"""How far answers repeat each other: 0 sums their weights, as Naive Bayes does, and 1 averages them."""
+RELATION_WORTH = 0.05
+"""What a "yes" to a relation is worth beside a "yes" to a fact, which alone adds something to the KB."""
+
+
+def mended_naive_bayes(evidence: Evidence) -> Scores:
+    """The chance that the KB would record each feature for an entity with these answers.
+
+    An answer x multiplies the odds of a candidate C by P(x | C) / P(x | not C). By Bayes' rule, that is the
+    odds of C given x over its prior odds, which is the form that is smoothed. Answers are far from
+    independent, so the log factors of n answers are divided by a power of n.
+    """
+    table = evidence.table
+    total = table.num_entities
+
+    def given_yes(answer: Counts, candidate: Counts, both: Counts) -> Floats:
+        return weight_of_evidence(both, answer, candidate, total)
+
+    def given_no(answer: Counts, candidate: Counts, both: Counts) -> Floats:
+        return weight_of_evidence(candidate - both, total - answer, candidate, total)
+
+    confirmed, weights = _count_once(table, evidence.yes)
+    log_odds = logit(_prior(table.counts, total))
+    log_odds += table.sum_factors(confirmed, given_yes, weights) / max(weights.sum(), 1) ** YES_OVERLAP
+    log_odds += table.sum_factors(evidence.no, given_no) / max(len(evidence.no), 1) ** NO_OVERLAP
+    probability = np.where(evidence.open, expit(log_odds), 0)
+    # A relation is at least as likely as any of its facts.
+    np.maximum.at(probability, table.predicates, probability.copy())
+    return Scores(probability, np.where(table.is_fact, probability, RELATION_WORTH * probability))
+
+
+def weight_of_evidence(support: Counts, alike: Counts, holders: Counts, total: int) -> Floats:
+    """How far an answer moves a candidate's log odds.
+
+    Of `total` entities, `holders` have the candidate and `alike` share the answer; `support` do both.
+    """
+    prior = _prior(holders, total)
+    weight: Floats = logit((support + SMOOTHING * prior) / (alike + SMOOTHING)) - logit(prior)
+    return weight
+
+
+def _prior(holders: Counts, total: int) -> Floats:
+    """Jeffreys' estimate, which is never 0 or 1."""
+    return (holders + 0.5) / (total + 1)
+
+
+def _count_once(table: FeatureTable, confirmed: Features) -> tuple[Features, Floats]:
+    """The confirmed facts and relations, with weights.
+
+    A fact implies its relation, so the relation counts only as far as its facts are too rare to speak.
+    """
+    facts = confirmed[table.is_fact[confirmed]]
+    relations = np.unique(table.predicates[confirmed])
+    unspoken = SMOOTHING / (table.counts[facts] + SMOOTHING)
+    weights = np.ones(len(relations))
+    np.multiply.at(weights, np.searchsorted(relations, table.predicates[facts]), unspoken)
+    return np.concatenate([relations, facts]), np.concatenate([weights, np.ones(len(facts))])

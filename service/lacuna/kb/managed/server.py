@@ -1,0 +1,181 @@
+"""Starting, sharing and stopping a workspace's Neo4j."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+from filelock import BaseFileLock, Timeout
+
+from lacuna.errors import StorageError
+from lacuna.kb.managed import configuration, processes
+from lacuna.kb.managed.folder import ServerFolder
+from lacuna.kb.managed.release import CURRENT, Release
+from lacuna.model import Model
+from lacuna.progress import Progress, silent
+from lacuna.settings import Settings
+
+_STARTING = "Starting Neo4j"
+
+
+class Endpoint(NamedTuple):
+    uri: str
+    user: str
+    password: str
+
+    def __repr__(self) -> str:
+        return f"Endpoint({self.user} at {self.uri})"
+
+
+class ServerStatus(Model):
+    running: bool
+    version: str
+    folder: Path
+    uri: str | None = None
+    """Absent while the server is stopped or still starting."""
+    pid: int | None = None
+    memory_bytes: int | None = None
+
+
+class ManagedServer:
+    """One workspace's server, shared by every thread and process that uses the workspace."""
+
+    def __init__(
+        self, settings: Settings, progress: Progress = silent, *, release: Release = CURRENT
+    ) -> None:
+        self._settings = settings
+        self._progress = progress
+        self._release = release
+        self._folder = ServerFolder(settings.home / "neo4j")
+        self._user: BaseFileLock | None = None
+
+    def acquire(self) -> Endpoint:
+        """Start the server unless it runs, and keep it up until `release` or the end of this process.
+
+        Call it again after a lost connection: a restarted server has another port.
+        """
+        with self._locked():
+            self._folder.allow_idle(self._settings.idle_minutes * 60)
+            port = self._rejoin() or self._start()
+            if not (self._user and Path(self._user.lock_file).exists()):
+                self._user = self._folder.add_user()
+            return Endpoint(_uri(port), configuration.USER, self._folder.password.read_text().strip())
+
+    def release(self) -> None:
+        """Let the server stop once it has been idle for `idle_minutes`."""
+        user, self._user = self._user, None
+        if user:
+            with suppress(FileNotFoundError):  # The workspace may have been deleted.
+                self._folder.mark_used()
+            user.release()
+
+    def status(self) -> ServerStatus:
+        """Look without starting, creating or waiting for anything."""
+        status = ServerStatus(running=False, version=self._release.version, folder=self._folder.path)
+        if server := self._folder.process("server"):
+            with suppress(psutil.NoSuchProcess):
+                status.memory_bytes = server.memory_info().rss
+                status.running, status.pid = True, server.pid
+                if port := processes.listening_port(server):
+                    status.uri = _uri(port)
+        return status
+
+    def stop(self) -> bool:
+        """Stop the server, whoever uses it, and say whether it was running."""
+        self.release()
+        if not self._folder.path.exists():
+            return False
+        with self._locked():
+            servers = list(processes.find_all("server", self._folder.path))
+            for process in [*servers, *processes.find_all("watcher", self._folder.path)]:
+                processes.end(process)
+            return bool(servers)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            create_workspace(self._settings.home)
+            self._folder.create()
+            lock = self._folder.lock()
+            while not _try_lock(lock):
+                self._progress("Waiting for Neo4j", 0, None)
+            try:
+                yield
+            finally:
+                lock.release()
+        except OSError as error:
+            raise StorageError(
+                f"Cannot run Neo4j: {error}. The workspace (--home or LACUNA_HOME) and LACUNA_DOWNLOADS "
+                "must be folders that you can write to."
+            ) from error
+
+    def _rejoin(self) -> int | None:
+        """The port of the server that already runs, if one does."""
+        server = self._folder.process("server")
+        if not server or not self._folder.password.exists():
+            return None
+        if not self._folder.process("watcher"):
+            self._watch(server)
+        return self._await_port(server)
+
+    def _start(self) -> int:
+        folder = self._folder
+        library = self._release.install(self._settings.downloads, self._progress)
+        # Left over from a workspace that was deleted a moment ago, or from a command killed in mid-start.
+        for stray in [
+            *processes.find_all("watcher", folder.path),
+            *processes.find_all("server", folder.path),
+        ]:
+            processes.end(stray, grace_seconds=0)
+        heap_mb = self._settings.neo4j_heap_mb or configuration.default_heap_mb()
+        configuration.configure(folder, self._release, heap_mb)
+        folder.log.write_bytes(b"")
+        java = configuration.java_command(library, self._release.main_class, heap_mb)
+        server = folder.launch("server", [*java, "--config-dir", str(folder.conf)])
+        self._watch(server)
+        port = self._await_port(server)
+        if not port:
+            raise StorageError(f"Neo4j did not start: {_last_cause(folder.log)} See {folder.log}.")
+        self._progress(_STARTING, 1, 1)
+        return port
+
+    def _watch(self, server: psutil.Process) -> None:
+        self._folder.launch("watcher", [sys.executable, "-m", processes.WATCHER_MODULE, str(server.pid)])
+
+    def _await_port(self, server: psutil.Process) -> int | None:
+        """None if the server ends first. There is no time limit, since a recovery takes what it takes."""
+        while processes.is_alive(server):
+            if port := processes.listening_port(server):
+                return port
+            self._progress(_STARTING, 0, None)
+            time.sleep(0.05)
+        return None
+
+
+def create_workspace(home: Path) -> None:
+    """Make the folder and hide it from git. A folder that exists is left as it is."""
+    with suppress(FileExistsError):
+        home.mkdir(parents=True)
+        (home / ".gitignore").write_text("*\n")
+
+
+def _try_lock(lock: BaseFileLock) -> bool:
+    try:
+        lock.acquire(timeout=0.5, poll_interval=0.01)
+    except Timeout:
+        return False
+    return True
+
+
+def _uri(port: int) -> str:
+    return f"bolt://127.0.0.1:{port}"
+
+
+def _last_cause(log: Path) -> str:
+    """The root of the Java stack trace in the log, or else its last line."""
+    lines = log.read_text("utf-8", errors="replace").strip().splitlines() or ["it printed nothing"]
+    causes = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
+    return (causes or lines)[-1].strip().rstrip(".") + "."

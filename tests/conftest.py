@@ -48,7 +48,7 @@ def driver(neo4j):
 
 @pytest.fixture
 def settings(neo4j, driver, tmp_path):
-    """Settings for an empty database and a workspace of its own. Constraints stay, as they are slow to make."""
+    """An empty database and a workspace of its own. Constraints stay, as they are slow to make."""
     with driver.session() as session:
         session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 10000 ROWS").consume()
     return Settings(home=tmp_path / "home", **neo4j)

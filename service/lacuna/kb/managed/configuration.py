@@ -3,6 +3,7 @@
 import hashlib
 import os
 import secrets
+import shutil
 from pathlib import Path
 
 import psutil
@@ -72,6 +73,7 @@ def java_command(library: Path, main_class: str, heap_mb: int) -> list[str]:
         "-Djava.awt.headless=true",
         "-Djava.net.preferIPv4Stack=true",
         "--enable-native-access=ALL-UNNAMED",
+        "--sun-misc-unsafe-memory-access=allow",
         *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED_PACKAGES),
         "-cp",
         str(library / "*"),
@@ -91,7 +93,12 @@ def _share_of_memory_mb(share: float, least: int, most: int) -> int:
 
 
 def _create_password(folder: ServerFolder) -> None:
-    """Write the file that `neo4j-admin dbms set-initial-password` would, sparing a start of Java."""
+    """Write the file that `neo4j-admin dbms set-initial-password` would, sparing a start of Java.
+
+    Only a new system database reads it, so an old one is removed. It holds the accounts and no facts.
+    """
+    for system in folder.data.glob("*/system"):
+        shutil.rmtree(system)
     password, salt = secrets.token_hex(24), secrets.token_bytes(32)
     digest = salt + password.encode()
     for _ in range(_HASH_ROUNDS):

@@ -54,7 +54,7 @@ def find(pid: int, role: Role, folder: Path) -> psutil.Process | None:
         if (
             command[-2:-1] == [_FOLDER_OPTION]
             and (WATCHER_MODULE in command) == (role == "watcher")
-            and folder.samefile(command[-1])
+            and (command[-1] == str(folder) or folder.samefile(command[-1]))
         ):
             return process
     return None

@@ -6,10 +6,10 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from filelock import FileLock
-
 from lacuna.errors import UnavailableError
 from lacuna.progress import Progress
+
+_DOWNLOADING = "Downloading Neo4j"
 
 
 @dataclass(frozen=True)
@@ -20,48 +20,14 @@ class Release:
     """Settings that only this release knows. An unknown one would stop the server."""
 
     def install(self, downloads: Path, progress: Progress) -> Path:
-        """The folder of this release's jars, each checked against its pinned sum.
-
-        Missing and damaged jars are downloaded, so an interrupted download goes on where it stopped.
-        """
+        """The folder of this release's jars, downloaded if need be."""
         library = downloads / f"neo4j-{self.version}"
-        library.mkdir(parents=True, exist_ok=True)
-        if _missing(self._jars(), library):
-            with FileLock(downloads / "download.lock"):
-                # Another workspace may have fetched them while this one waited.
-                self._download(_missing(self._jars(), library), library, progress)
+        install_jars(self.jars(), library, progress)
         return library
 
-    def _jars(self) -> list["_Jar"]:
+    def jars(self) -> list["Jar"]:
         pins = files(__package__).joinpath(f"neo4j-{self.version}.txt").read_text("utf-8")
-        return [_Jar(*line.split()) for line in pins.splitlines() if not line.startswith("#")]
-
-    def _download(self, jars: list["_Jar"], library: Path, progress: Progress) -> None:
-        from jgo.maven import MavenContext
-        from requests import RequestException
-
-        stage = f"Downloading Neo4j {self.version}"
-        with TemporaryDirectory(dir=library) as staging:
-            maven = MavenContext(repo_cache=Path(staging), timeout=30)
-            for done, jar in enumerate(jars):
-                progress(stage, done, len(jars))
-                component = maven.project(jar.group, jar.artifact).at_version(jar.version)
-                try:
-                    fetched = component.artifact(classifier=jar.classifier).resolve()
-                except (RequestException, RuntimeError) as error:  # jgo's RuntimeError is an HTTP refusal.
-                    raise UnavailableError(
-                        f"Could not download Neo4j {self.version} ({jar.name}) from Maven Central. "
-                        "Lacuna needs it once: check the network or HTTPS_PROXY, and try again. "
-                        f"To work offline, copy the folder {library} from another machine, "
-                        "or set LACUNA_NEO4J_URI to a server of your own."
-                    ) from error
-                if not jar.matches(fetched):
-                    raise UnavailableError(
-                        f"The download of {jar.name} does not match its pinned SHA-256 sum and was "
-                        "discarded. Try again; if it repeats, something on the network alters downloads."
-                    )
-                fetched.replace(library / jar.name)
-                progress(stage, done + 1, len(jars))
+        return [Jar(*line.split()) for line in pins.splitlines() if not line.startswith("#")]
 
 
 CURRENT = Release(
@@ -82,7 +48,7 @@ OLDEST = Release(
 
 
 @dataclass(frozen=True)
-class _Jar:
+class Jar:
     sha256: str
     group: str
     artifact: str
@@ -100,5 +66,41 @@ class _Jar:
             return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
 
 
-def _missing(jars: list[_Jar], library: Path) -> list[_Jar]:
-    return [jar for jar in jars if not jar.matches(library / jar.name)]
+def install_jars(jars: list[Jar], library: Path, progress: Progress) -> None:
+    """Check each jar in `library` against its pinned sum, and download those that are missing or damaged.
+
+    An interrupted download goes on where it stopped. A complete library is only read.
+    """
+    missing = [jar for jar in jars if not jar.matches(library / jar.name)]
+    if not missing:
+        return
+    library.mkdir(parents=True, exist_ok=True)
+    # Each jar appears by a rename, so several processes may download at once.
+    with TemporaryDirectory(dir=library) as staging:
+        for done, jar in enumerate(missing):
+            progress(_DOWNLOADING, done, len(missing))
+            if not jar.matches(library / jar.name):
+                _download(jar, Path(staging), library)
+    progress(_DOWNLOADING, len(missing), len(missing))
+
+
+def _download(jar: Jar, staging: Path, library: Path) -> None:
+    from jgo.maven import MavenContext
+    from requests import RequestException
+
+    project = MavenContext(repo_cache=staging, timeout=30).project(jar.group, jar.artifact)
+    try:
+        fetched = project.at_version(jar.version).artifact(classifier=jar.classifier).resolve()
+    except (RequestException, RuntimeError) as error:  # jgo's RuntimeError is an HTTP refusal.
+        raise UnavailableError(
+            f"Could not download Neo4j ({jar.name}) from Maven Central. "
+            "Lacuna needs it once: check the network or HTTPS_PROXY, and try again. "
+            f"To work offline, copy the folder {library} from another machine, "
+            "or set LACUNA_NEO4J_URI to a server of your own."
+        ) from error
+    if not jar.matches(fetched):
+        raise UnavailableError(
+            f"The download of {jar.name} does not match its pinned SHA-256 sum and was discarded. "
+            "Try again; if it repeats, something on the network alters downloads."
+        )
+    fetched.replace(library / jar.name)

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -19,7 +20,8 @@ def watch(server: psutil.Process, folder: ServerFolder) -> None:
             # The workspace was deleted or moved. A clean stop would write to whatever is now at its path.
             processes.end(server, grace_seconds=0)
             return
-        with folder.lock():
+        # Files go missing while a workspace is being deleted, which the next round notices.
+        with suppress(FileNotFoundError), folder.lock():
             if folder.count_users():
                 folder.mark_used()
             elif folder.idle_seconds_left() <= 0:

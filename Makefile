@@ -1,0 +1,48 @@
+# Every target sets up what it needs in .venv. Name another interpreter with PYTHON=python3.13.
+PYTHON ?= python3
+BIN := .venv/bin
+ifeq ($(OS),Windows_NT)
+BIN := .venv/Scripts
+endif
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint format install constraints
+
+demo: .venv/installed
+	$(BIN)/lacuna demo $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/installed-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+install: .venv/installed
+
+# Pins the newest versions for every supported Python and system.
+constraints: .venv/created
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 --upgrade \
+		--no-annotate --custom-compile-command "make constraints" --output-file constraints.txt
+
+.venv/created:
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('Lacuna needs Python 3.11 or later. Name one with PYTHON=...')"
+	$(PYTHON) -m venv .venv
+	@touch $@
+
+.venv/installed: pyproject.toml constraints.txt | .venv/created
+	@echo "Installing Lacuna in .venv"
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | .venv/created
+	@echo "Installing Lacuna and its development tools in .venv"
+	$(INSTALL) --editable ".[dev]"
+	@touch $@ .venv/installed

@@ -9,11 +9,14 @@ from lacuna.interview.naive_bayes import Scores
 from lacuna.kb.relation import Counts, Floats
 
 # Chosen on the validation entities of benchmarks/questions.py.
-SMOOTHING = 5.0
+SMOOTHING = 20.0
 """The imagined entities, typical of the whole KB, that are added to those with the same answer."""
 YES_OVERLAP = 0.5
-NO_OVERLAP = 0.0
-"""How far answers repeat each other: 0 sums their weights, as Naive Bayes does, and 1 averages them."""
+"""How far confirmations repeat each other: 0 sums their weights, as Naive Bayes does; 1 averages them."""
+FLATTENING = 0.34
+DEPLETION = 0.35
+LONGEST_FITTED = 20
+"""After n answers, log odds z are at most z / n^FLATTENING - DEPLETION ln n. n stops at LONGEST_FITTED."""
 RELATION_WORTH = 0.05
 """What a "yes" to a relation is worth beside a "yes" to a fact, which alone adds something to the KB."""
 
@@ -23,7 +26,7 @@ def mended_naive_bayes(evidence: Evidence) -> Scores:
 
     An answer x multiplies the odds of a candidate C by P(x | C) / P(x | not C). By Bayes' rule, that is the
     odds of C given x over its prior odds, which is the form that is smoothed. Answers are far from
-    independent, so the log factors of n answers are divided by a power of n.
+    independent, so the log factors of n confirmations are divided by a power of n.
     """
     table = evidence.table
     total = table.num_entities
@@ -37,7 +40,9 @@ def mended_naive_bayes(evidence: Evidence) -> Scores:
     confirmed, weights = _count_once(table, evidence.yes)
     log_odds = logit(_prior(table.counts, total))
     log_odds += table.sum_factors(confirmed, given_yes, weights) / max(weights.sum(), 1) ** YES_OVERLAP
-    log_odds += table.sum_factors(evidence.no, given_no) / max(len(evidence.no), 1) ** NO_OVERLAP
+    log_odds += table.sum_factors(evidence.no, given_no)
+    implied = np.isin(evidence.yes, table.predicates[evidence.yes[table.is_fact[evidence.yes]]])
+    log_odds = _calibrate(log_odds, int((~implied).sum()) + len(evidence.no))
     probability = np.where(evidence.open, expit(log_odds), 0)
     # A relation is at least as likely as any of its facts.
     np.maximum.at(probability, table.predicates, probability.copy())
@@ -52,6 +57,13 @@ def weight_of_evidence(support: Counts, alike: Counts, holders: Counts, total: i
     prior = _prior(holders, total)
     weight: Floats = logit((support + SMOOTHING * prior) / (alike + SMOOTHING)) - logit(prior)
     return weight
+
+
+def _calibrate(log_odds: Floats, num_answers: int) -> Floats:
+    """The leading candidates grow overconfident as answers pile up. Their order is kept."""
+    answers = min(max(num_answers, 1), LONGEST_FITTED)
+    calibrated: Floats = np.minimum(log_odds, log_odds / answers**FLATTENING - DEPLETION * np.log(answers))
+    return calibrated
 
 
 def _prior(holders: Counts, total: int) -> Floats:

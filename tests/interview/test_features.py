@@ -1,0 +1,36 @@
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+from lacuna.interview.features import feature_table
+from lacuna.kb.snapshot import Snapshot
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_sparse_sums_equal_dense_ones(seed):
+    random = np.random.default_rng(seed)
+    facts = [(f"e{s}", f"p{p}", f"o{o}") for s, p, o in random.integers([25, 4, 40], size=(300, 3))]
+    snapshot = Snapshot.from_triples(facts)
+    table, _ = feature_table(snapshot).leave_out(snapshot.find(facts[0][0]))
+    dense = np.delete(table.by_entity.toarray(), table.left_out, axis=0)
+    given = random.choice(len(table.counts), 100, replace=False)
+    weights = random.random(len(given))
+
+    def factor(answer, candidate, both):
+        return np.log((answer - both + 1) / (candidate + 2))
+
+    counts = dense.sum(axis=0)
+    expected = weights @ factor(counts[given, None], counts, dense[:, given].T @ dense)
+    assert table.sum_factors(given, factor, weights) == pytest.approx(expected)
+    assert (feature_table(snapshot).by_feature.data == 1).all()
+
+
+def test_a_table_lives_as_long_as_its_snapshot():
+    snapshot = Snapshot.from_triples([("a", "p", "b")])
+    table = weakref.ref(feature_table(snapshot))
+    assert feature_table(snapshot) is table()
+    del snapshot
+    gc.collect()
+    assert table() is None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations, count
 from string import ascii_lowercase
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +17,11 @@ class Variable:
 
 Argument = Variable | str
 """A variable, or a constant as its canonical term."""
+
+
+class HasArguments(Protocol):
+    @property
+    def arguments(self) -> tuple[Argument, ...]: ...
 
 
 class Atom(NamedTuple):
@@ -43,7 +48,7 @@ class Rule:
     """Predicts `head` wherever all of `body` and `inequalities` hold, and none of `negated` does.
 
     Two variables may bind one term. A variable that occurs in one negated atom and nowhere else means
-    "anything": `not child(?a, ?x)` holds when `?a` has no child.
+    "anything": `not child(?a, ?_)` holds when `?a` has no child.
     """
 
     head: Atom
@@ -103,12 +108,12 @@ class Rule:
         return replace(self, inequalities=tuple(dict.fromkeys((*pairs, *self.inequalities))))
 
 
-def arguments_of(parts: Iterable[Atom | Inequality]) -> tuple[Argument, ...]:
+def arguments_of(parts: Iterable[HasArguments]) -> tuple[Argument, ...]:
     """The distinct arguments, in order of appearance."""
     return tuple(dict.fromkeys(argument for part in parts for argument in part.arguments))
 
 
-def variables_of(parts: Iterable[Atom | Inequality]) -> tuple[Variable, ...]:
+def variables_of(parts: Iterable[HasArguments]) -> tuple[Variable, ...]:
     """The distinct variables, in order of appearance."""
     return tuple(argument for argument in arguments_of(parts) if isinstance(argument, Variable))
 

@@ -1,0 +1,188 @@
+"""The coverage of rules, from Cypher. Each is cached until the facts of one of its predicates change."""
+
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lacuna.errors import InputError, LacunaError, LimitError
+from lacuna.kb.catalog import Catalog
+from lacuna.kb.relation import Ids, Relation
+from lacuna.kb.store import Store
+from lacuna.progress import Progress, silent
+from lacuna.rules.bindings import Bindings, query_for, schema_of, stream_bindings
+from lacuna.rules.coverage import Coverage, Side
+from lacuna.rules.printing import print_rule
+from lacuna.rules.tally import Tally
+from lacuna_cypher import Atom, Rule, Variable
+
+_QUERIES_PER_REQUEST = 3
+_QUERY_SLOTS = threading.Semaphore(2 * _QUERIES_PER_REQUEST)
+"""The rules that run at once in this process. One request alone cannot take all the slots."""
+
+
+class CoveredRule(NamedTuple):
+    coverage: Coverage
+    cypher: str
+    parameters: dict[str, str]
+
+
+class Covered(NamedTuple):
+    catalog: Catalog
+    """The revision that all results are from."""
+    results: list[CoveredRule]
+
+
+def cover_rules(store: Store, rules: Sequence[Rule], progress: Progress = silent) -> Covered:
+    """The coverage of each rule, as `read_rules` gives them.
+
+    A rule that passes the time or memory limit is not tried again: it is a `LimitError` that names the rule.
+    The rules that had finished by then stay cached.
+    """
+    canonical = [rule.canonical() for rule in rules]
+    batch = _Batch(store, dict(zip(canonical, rules, strict=True)), progress)
+    predicates = {atom.predicate for rule in rules for atom in rule.atoms}
+    try:
+        catalog, coverages = store.read(batch.cover, predicates)
+    except LimitError:
+        with suppress(LacunaError):
+            batch.save(store.catalog())
+        raise
+    batch.save(catalog)
+    schema = schema_of(catalog)
+    results = {
+        rule: CoveredRule(coverage, *query_for(_body(rule), schema, coverage.predictions))
+        for rule, coverage in coverages.items()
+    }
+    return Covered(catalog, [results[rule] for rule in canonical])
+
+
+class _Batch:
+    """One request's rules. When facts change meanwhile, only the rules that read them are run again."""
+
+    def __init__(self, store: Store, written: dict[Rule, Rule], progress: Progress) -> None:
+        self._store = store
+        self._written = written
+        """Each canonical rule as the user wrote it."""
+        self._progress = progress
+        self._constant_ids: dict[str, int] = {}
+        self._fresh: dict[Rule, tuple[str, Coverage]] = {}
+        """What Neo4j gave, with the stamp from before. It is sound if a later catalog agrees."""
+
+    def cover(self, catalog: Catalog) -> tuple[Catalog, dict[Rule, Coverage]]:
+        for predicate in {predicate for rule in self._written for predicate in rule.predicates}:
+            if predicate not in catalog.by_term:
+                raise InputError(catalog.describe_unknown(predicate), field="rules")
+        self._constant_ids = self._number_head_constants(catalog)
+        heads = {
+            rule.head.predicate: self._store.relation(catalog, rule.head.predicate) for rule in self._written
+        }
+        coverages: dict[Rule, Coverage] = {}
+        by_body: dict[Rule, list[Rule]] = {}
+        for rule in self._written:
+            if known := self._recall(rule, self._stamp(rule, catalog), heads[rule.head.predicate]):
+                coverages[rule] = known
+            else:
+                by_body.setdefault(_body(rule), []).append(rule)
+        if by_body:
+            self._run_all(catalog, by_body, heads, len(coverages))
+        return catalog, {rule: coverages.get(rule) or self._fresh[rule][1] for rule in self._written}
+
+    def save(self, catalog: Catalog) -> None:
+        """Cache the fresh results that are sound at `catalog`, which no change may have outrun."""
+        for rule, (stamp, coverage) in self._fresh.items():
+            if stamp == self._stamp(rule, catalog):
+                subjects, objects = coverage.subjects, coverage.objects
+                arrays = subjects.ids, subjects.counts, objects.ids, objects.counts, coverage.recorded.keys
+                self._store.cache.put(_cache_key(rule), stamp, arrays)
+
+    def _recall(self, rule: Rule, stamp: str, head: Relation) -> Coverage | None:
+        if rule in self._fresh and self._fresh[rule][0] == stamp:
+            return self._fresh[rule][1]
+        if not (arrays := self._store.cache.get(_cache_key(rule), stamp)):
+            return None
+        subjects, subject_counts, objects, object_counts, recorded = arrays
+        return Coverage(
+            Side.of(subjects, subject_counts, head.distinct_subjects),
+            Side.of(objects, object_counts, head.distinct_objects),
+            Relation.from_keys(recorded),
+            head,
+        )
+
+    def _run_all(
+        self, catalog: Catalog, by_body: dict[Rule, list[Rule]], heads: dict[str, Relation], done: int
+    ) -> None:
+        schema = schema_of(catalog)
+        cancelled = threading.Event()
+
+        def run(body: Rule, rules: list[Rule]) -> int:
+            tallies = {rule: Tally(heads[rule.head.predicate]) for rule in rules}
+            try:
+                with _QUERY_SLOTS, closing(stream_bindings(self._store, body, schema, cancelled)) as chunks:
+                    for bindings in chunks:
+                        for rule, tally in tallies.items():
+                            tally.add(*self._pairs(rule.head, bindings))
+            except LimitError as error:
+                raise self._too_large(rules[0], catalog, error) from None
+            for rule, tally in tallies.items():
+                self._fresh[rule] = self._stamp(rule, catalog), tally.coverage()
+            return len(rules)
+
+        with ThreadPoolExecutor(_QUERIES_PER_REQUEST) as pool:
+            try:
+                self._progress("Scoring rules", done, len(self._written))
+                for future in as_completed([pool.submit(run, *each) for each in by_body.items()]):
+                    done += future.result()
+                    self._progress("Scoring rules", done, len(self._written))
+            finally:
+                cancelled.set()
+                pool.shutdown(cancel_futures=True)
+
+    def _pairs(self, head: Atom, bindings: Bindings) -> list[Ids]:
+        size = max(map(len, bindings.values()), default=1)
+        return [
+            bindings[end.name]
+            if isinstance(end, Variable)
+            else np.full(size, self._constant_ids[end], np.int32)
+            for end in head.arguments
+        ]
+
+    def _number_head_constants(self, catalog: Catalog) -> dict[str, int]:
+        """The id of each constant in a head. Those that the KB lacks get ids past its own."""
+        terms = sorted({end for rule in self._written for end in rule.head.arguments if isinstance(end, str)})
+        ids = (
+            {found.term: found.id for found in self._store.find_terms(catalog, terms).values()}
+            if terms
+            else {}
+        )
+        return {term: ids.get(term, catalog.num_terms + number) for number, term in enumerate(terms)}
+
+    def _stamp(self, rule: Rule, catalog: Catalog) -> str:
+        ids = [self._constant_ids[end] for end in rule.head.arguments if isinstance(end, str)]
+        return f"{catalog.stamp([rule.head.predicate, *rule.predicates])} {ids}"
+
+    def _too_large(self, rule: Rule, catalog: Catalog, error: LimitError) -> LimitError:
+        setting = error.setting.removeprefix("LACUNA_").lower()
+        if setting == "query_timeout_seconds":
+            limit = f"the time limit of {self._store.settings.query_timeout_seconds:g} seconds"
+        else:
+            limit = "Neo4j's memory limit"
+        reason = (
+            f"The rule {print_rule(self._written[rule], catalog.prefixes)} was stopped at {limit}. "
+            "It may join through a term that has very many facts."
+        )
+        return LimitError(reason, setting=setting, field="rules")
+
+
+def _body(rule: Rule) -> Rule:
+    """A canonical rule without its head's names: what rules that can share a query have in common."""
+    subject, object_ = (end if isinstance(end, Variable) else "" for end in rule.head.arguments)
+    return replace(rule, head=Atom("", subject, object_))
+
+
+def _cache_key(rule: Rule) -> str:
+    return f"coverage {print_rule(rule, {})}"

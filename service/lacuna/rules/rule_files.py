@@ -1,0 +1,97 @@
+"""Finds the rules in a file: one a line, perhaps among a miner's measures and log."""
+
+import re
+from typing import NamedTuple
+
+from lacuna.rules.draft import Passage
+
+# Java writes numbers in the system's locale, so a comma or another minus sign may occur.
+_NUMBER = r"[-\u2212]?(?:\d[\d.,]*+(?:[eE][-+]?\d+)?|NaN|Infinity|\u221e)"
+_MEASURES_BEFORE = re.compile(rf"\s*+(?:(?:{_NUMBER}\s++){{3}}(?=.*<=))?")
+_MEASURES_AFTER = re.compile(rf"\t{_NUMBER} *(?:\t|$)")
+_ARROW = re.compile(r":-|=>|<=")
+
+_AMIE_START = re.compile(r"Starting the mining phase[. ]*(?:Using \d+ threads)?")
+_AMIE_HEADER = re.compile(r"Rule\t(?!.*=>)[A-Z]")
+_AMIE_FOOTER = re.compile(r"(\d{1,18}) rules mined\.\s*")
+_AMIE_PREFIX = re.compile(r"(p\d+):<?(\S+[/#])\s*")
+
+
+class RuleFile(NamedTuple):
+    passages: list[Passage]
+    amie_prefixes: dict[str, str]
+    warnings: list[str]
+
+
+def split_file(text: str, source: str | None) -> RuleFile:
+    """The rules of a file. Measures are dropped, since Lacuna counts afresh.
+
+    Blank lines and `#` comments are skipped, and in AMIE's output so is the log. Output that has lost rules
+    since AMIE counted them is an `InputError`.
+    """
+    lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+    is_amie = any(mark.match(line) for line in lines for mark in (_AMIE_START, _AMIE_HEADER, _AMIE_FOOTER))
+    file = RuleFile([], {}, [])
+    counted, running = 0, False
+    for number, line in enumerate(lines, 1):
+        # AMIE does not always end its last log line, so the header or a rule may follow on it.
+        started = _AMIE_START.match(line)
+        running |= bool(started)
+        passage = find_rule(line, started.end() if started else 0)._replace(source=source, line=number)
+        if footer := _AMIE_FOOTER.fullmatch(line):
+            _check_count(int(footer[1]), len(file.passages) - counted, passage)
+            counted, running = len(file.passages), False
+        elif prefix := _AMIE_PREFIX.fullmatch(line):
+            _add_prefix(file.amie_prefixes, prefix[1], prefix[2], passage)
+        elif _holds_rule(passage, is_amie=is_amie):
+            file.passages.append(passage)
+    if running:
+        _check_last_line(file.passages, len(lines))
+        file.warnings.append(f"{source or 'The rule file'} lacks AMIE's last line, so it may be cut short.")
+    return file
+
+
+def find_rule(text: str, start: int = 0) -> Passage:
+    """The rule in `text`, without AnyBURL's columns before it or AMIE's after it."""
+    before = _MEASURES_BEFORE.match(text, start)
+    start = before.end() if before else start
+    after = _MEASURES_AFTER.search(text, start)
+    return Passage(text, start, start + len(text[start : after.start() if after else None].rstrip()))
+
+
+def _holds_rule(passage: Passage, *, is_amie: bool) -> bool:
+    text = passage.text[passage.start : passage.end]
+    if not text or text.startswith("#"):
+        return False
+    if not is_amie or _has_measures(passage):
+        return True
+    return bool(_ARROW.search(text)) and " is a rewrite of " not in text
+
+
+def _has_measures(passage: Passage) -> bool:
+    return bool(passage.text[passage.end :].strip())
+
+
+def _check_count(mined: int, found: int, footer: Passage) -> None:
+    if mined != found:
+        reason = (
+            f"AMIE mined {mined} rules, but the file holds {found}. "
+            "If you changed the file on purpose, delete this line."
+        )
+        raise footer.error(reason, 0)
+
+
+def _check_last_line(passages: list[Passage], num_lines: int) -> None:
+    """A line that stops inside its head's constant would read as another rule."""
+    if len(passages) < 2 or passages[-1].line != num_lines:
+        return
+    previous, last = passages[-2:]
+    if _has_measures(previous) and not _has_measures(last):
+        raise last.error("The file is cut short in this rule. Delete the line, or run AMIE again.", last.end)
+
+
+def _add_prefix(prefixes: dict[str, str], prefix: str, namespace: str, passage: Passage) -> None:
+    if prefixes.setdefault(prefix, namespace) != namespace:
+        raise passage.error(
+            f"The prefix {prefix} has two meanings. Keep each run of AMIE in its own file.", 0
+        )

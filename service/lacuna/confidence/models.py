@@ -82,8 +82,8 @@ class TablePropensity(_Propensity):
     """Chances listed one by one. A fact's entry goes before its subject's."""
 
     kind: Literal["table"]
-    subjects: dict[Term, Chance] = {}
-    facts: list[tuple[Term, Term, Chance]] = []
+    subjects: dict[Term, Chance] = Field(default={})
+    facts: list[tuple[Term, Term, Chance]] = Field(default=[])
     """Rows of subject, object and chance."""
     default: Chance
 
@@ -120,7 +120,7 @@ Propensity = Annotated[
 
 
 class ConfidenceRequest(Model):
-    rules: list[str] = []
+    rules: list[str] = Field(default=[])
     """Rules in Lacuna's, AMIE's or AnyBURL's spelling."""
     rule_file: str | None = None
     """The text of a rule file, such as AMIE's output. Its rules follow those of `rules`."""
@@ -164,6 +164,8 @@ class Confidence(Model):
 class RuleResult(Model):
     rule: str
     """In the printed form."""
+    labelled_rule: str | None
+    """The rule with labels for its terms, to be read and not parsed. Null if none has a label."""
     head: str
     predictions: int
     """The body size: the distinct pairs that the rule predicts."""
@@ -181,6 +183,7 @@ class RuleResult(Model):
     confidence: Confidence
     cypher: str
     """The query that counted the rule."""
+    cypher_parameters: dict[str, str]
 
 
 class ConfidenceReply(Model):

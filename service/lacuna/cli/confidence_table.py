@@ -1,0 +1,129 @@
+"""Confidences for the terminal. Each rule has a line of its own, so that the numbers fit 80 columns."""
+
+import json
+import re
+import shutil
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from lacuna.cli.text import count, printable
+
+if TYPE_CHECKING:
+    from lacuna.confidence.models import Confidence, ConfidenceReply, RuleResult
+
+_BETWEEN_ATOMS = re.compile(r"(?<=\),) |(?<= :-) ")
+_INDENT = "  "
+_NOTE_WIDTH = 79
+
+
+def print_confidences(
+    reply: "ConfidenceReply", *, show_cypher: bool = False, truths: Sequence[float] = ()
+) -> None:
+    """Print the table and what its bases mean. `truths` adds each rule's true confidence."""
+    weighted = any(result.estimates.ipw is not None for result in reply.results)
+    rows = [_cells(result, weighted) for result in reply.results]
+    if truths:
+        rows = [{"true": _percent(truth), **row} for truth, row in zip(truths, rows, strict=True)]
+    lines = []
+    if rows:
+        widths = {name: max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]}
+        heading = _align({name: name for name in widths}, widths)
+        lines += [heading, "-" * len(click.unstyle(heading))]
+        for result, row in zip(reply.results, rows, strict=True):
+            lines += [*_rule_lines(result), _align(row, widths)]
+            lines += [*(_cypher_lines(result) if show_cypher else ()), ""]
+    for note in _notes(reply):
+        lines += textwrap.wrap(note, _NOTE_WIDTH, subsequent_indent=_INDENT, break_on_hyphens=False)
+    click.echo("\n".join(lines))
+
+
+def _cells(result: "RuleResult", weighted: bool) -> dict[str, str]:
+    estimates = result.estimates
+    shares = {"CWA": estimates.cwa, "PCA": estimates.pca}
+    if weighted:
+        shares |= {"ICW": estimates.icw, "IPW": estimates.ipw, "IPW-PCA": estimates.ipw_pca}
+    return {
+        "confidence": _headline(result.confidence),
+        "support": f"{result.support:,}",
+        "body": f"{result.predictions:,}",
+        **{name: _percent(share) for name, share in shares.items()},
+    }
+
+
+def _headline(confidence: "Confidence") -> str:
+    if confidence.value is None:
+        return "no predictions"
+    if confidence.basis == "bounds":
+        return f"at least {_percent(confidence.value)}"
+    return f"{_percent(confidence.value)} ({100 * confidence.low:.1f}-{100 * confidence.high:.1f})"
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def _align(cells: dict[str, str], widths: dict[str, int]) -> str:
+    return "".join(
+        _INDENT + click.style(text.ljust(widths[name]), bold=True)
+        if name == "confidence"
+        else _INDENT + text.rjust(widths[name])
+        for name, text in cells.items()
+    )
+
+
+def _rule_lines(result: "RuleResult") -> list[str]:
+    lines = _wrap(result.rule, ["[recursive]"] if result.recursive else [])
+    labelled = _wrap(result.labelled_rule, []) if result.labelled_rule else []
+    return [click.style(line, fg="cyan") for line in lines] + [
+        click.style(line, dim=True) for line in labelled
+    ]
+
+
+def _wrap(rule: str, tags: list[str]) -> list[str]:
+    """Break a rule between its atoms only."""
+    width = shutil.get_terminal_size().columns
+    head, *pieces = *_BETWEEN_ATOMS.split(printable(rule).replace("\n", "\\n")), *tags
+    lines = [head]
+    for piece in pieces:
+        if len(lines[-1]) + 1 + len(piece) <= width:
+            lines[-1] += f" {piece}"
+        else:
+            lines.append(2 * _INDENT + piece)
+    return lines
+
+
+def _cypher_lines(result: "RuleResult") -> list[str]:
+    """The query, after its parameters as cypher-shell takes them."""
+    settings = [
+        f":param {name} => {json.dumps(value, ensure_ascii=False)}"
+        for name, value in result.cypher_parameters.items()
+    ]
+    return ["", *(2 * _INDENT + printable(line) for line in [*settings, *result.cypher.splitlines()])]
+
+
+def _notes(reply: "ConfidenceReply") -> list[str]:
+    results = reply.results
+    bases = {result.confidence.basis for result in results if result.predictions}
+    notes = [f"{count(len(results), 'rule')} at revision {reply.revision}."]
+    if reply.skipped_empty:
+        notes[0] += f" Skipped {count(reply.skipped_empty, 'rule')} without a body."
+    if results:
+        notes[0] += " A rule predicts `body` facts, of which the KB records `support`."
+    if "propensity" in bases:
+        notes.append(
+            "A range in brackets has the basis `propensity`: it is a 95% interval, given that facts are "
+            "recorded as the propensity says."
+        )
+    if "bounds" in bases:
+        notes.append(
+            '"At least" has the basis `bounds`: the KB cannot tell false from unrecorded, so the truth may '
+            "be as high as 100%."
+        )
+        if all(result.estimates.ipw is None for result in results):
+            notes[-1] += " For an estimate, say how much is recorded with --propensity."
+    if any(result.recursive for result in results):
+        notes.append("A recursive rule reads what it predicts. That biases IPW, so it only gets bounds.")
+    return notes

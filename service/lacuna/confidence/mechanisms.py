@@ -1,0 +1,171 @@
+"""From the propensity that a user states to the propensities of each head predicate."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lacuna.confidence.models import (
+    ConstantPropensity,
+    GroupPropensity,
+    PerPredicatePropensity,
+    PopularityPropensity,
+    TablePropensity,
+)
+from lacuna.confidence.popularity import Popularity, popularity_chances
+from lacuna.confidence.propensities import Propensities
+from lacuna.confidence.recursion import with_twins
+from lacuna.errors import InputError
+from lacuna.kb.catalog import Catalog
+from lacuna.kb.relation import Floats, Ids, Relation, among, pair_keys
+from lacuna.kb.snapshot import Snapshot
+from lacuna.kb.terms import shorten, spellings
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Mechanism:
+    """How the KB came to record some true facts and not others."""
+
+    propensities: Callable[[str, Relation], Propensities | None]
+    """Takes a head predicate and its facts. None if the setting does not describe that predicate."""
+    warnings: list[str] = field(default_factory=list)
+    """What the setting names that the KB lacks."""
+    undescribed: str = ""
+    """Why a predicate may get no propensities, and the fix."""
+
+
+def constant(setting: ConstantPropensity) -> Mechanism:
+    return Mechanism(lambda _, facts: _uniform(facts, setting.value, setting.unit))
+
+
+def per_predicate(setting: PerPredicatePropensity, catalog: Catalog) -> Mechanism:
+    entries, warnings = [], []
+    for text, chance in setting.values.items():
+        found = catalog.find(text)
+        if not found:
+            warnings.append(f"propensity.values: {catalog.describe_unknown(text)}")
+        terms = [found.term] if found else spellings(text, catalog.prefixes)
+        entries += [(term, text, chance) for term in terms]
+    chances = _agreeing(entries, "propensity.values")
+
+    def propensities(head: str, facts: Relation) -> Propensities | None:
+        chance = chances.get(head, setting.default)
+        return None if chance is None else _uniform(facts, chance, setting.unit)
+
+    return Mechanism(propensities, warnings, 'Add to the propensity\'s "values", or give a "default".')
+
+
+def group(setting: GroupPropensity, snapshot: Snapshot) -> Mechanism:
+    """Raises `InputError` for a group without members, which is more likely a slip than a wish."""
+    predicate = snapshot.catalog.require(setting.predicate, field="propensity.predicate")
+    defining = snapshot.relations[predicate.id]
+    members = defining.distinct_subjects
+    if setting.object is not None:
+        value = snapshot.find(setting.object)
+        members = members[:0] if value is None else defining.subjects[defining.objects == value]
+        if not len(members):
+            name = shorten(predicate.term, snapshot.catalog.prefixes)
+            raise InputError(
+                f"No fact of {name} has the object {setting.object}, so the group is empty.",
+                field="propensity.object",
+            )
+
+    def chances(subjects: Ids) -> Floats:
+        return np.where(among(subjects, members), setting.inside, setting.outside)
+
+    def propensities(head: str, facts: Relation) -> Propensities | None:
+        if predicate.term in with_twins(head):
+            return None
+        return Propensities.of_subjects(facts, chances, setting.unit == "subject")
+
+    reason = "A predicate's own facts cannot say how often it is recorded. Define the group by another."
+    return Mechanism(propensities, undescribed=reason)
+
+
+def popularity(setting: PopularityPropensity, snapshot: Snapshot) -> Mechanism:
+    counter = Popularity(snapshot)
+
+    def propensities(head: str, facts: Relation) -> Propensities:
+        # The last entry serves a head constant that the KB lacks.
+        counts = np.append(counter.apart_from(head), 0)
+
+        def chances(subjects: Ids) -> Floats:
+            return popularity_chances(counts.take(subjects, mode="clip"), setting.k, setting.floor)
+
+        return Propensities.of_subjects(facts, chances, setting.unit == "subject")
+
+    return Mechanism(propensities)
+
+
+def table(setting: TablePropensity, ids: Mapping[str, int]) -> Mechanism:
+    """`ids` has the id of each of `table_terms(setting)` that is in the KB."""
+    subjects = _agreeing(
+        ((ids[text], text, chance) for text, chance in setting.subjects.items() if text in ids),
+        "propensity.subjects",
+    )
+    pairs = _agreeing(
+        (
+            ((ids[s], ids[o]), f"({s}, {o})", chance)
+            for s, o, chance in setting.facts
+            if s in ids and o in ids
+        ),
+        "propensity.facts",
+    )
+    lowest = dict(subjects)
+    for (subject, _), chance in pairs.items():
+        lowest[subject] = min(chance, lowest.get(subject, setting.default))
+    of_subject, of_lowest = (_Lookup(list(by_id), by_id.values()) for by_id in (subjects, lowest))
+    of_pair = _Lookup(pair_keys([s for s, _ in pairs], [o for _, o in pairs]), pairs.values())
+
+    def propensities(_: str, facts: Relation) -> Propensities:
+        chances = of_pair.get(facts.keys, of_subject.get(facts.subjects, setting.default))
+        return Propensities(
+            facts, chances, lambda terms: of_lowest.get(terms, setting.default), setting.unit == "subject"
+        )
+
+    unknown = [text for text in table_terms(setting) if text not in ids]
+    warning = f"The propensity table names terms that the KB lacks: {some_of(unknown)}."
+    return Mechanism(propensities, [warning] if unknown else [])
+
+
+def table_terms(setting: TablePropensity) -> list[str]:
+    """The distinct terms that a table names, as written."""
+    return list(dict.fromkeys([*setting.subjects, *(term for row in setting.facts for term in row[:2])]))
+
+
+def some_of(names: list[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+class _Lookup:
+    """A map from integers to chances that answers for whole arrays."""
+
+    def __init__(self, keys: list[int] | NDArray[np.int64], chances: Iterable[float]) -> None:
+        order = np.argsort(keys)
+        self._keys = np.asarray(keys, np.int64)[order]
+        self._chances = np.fromiter(chances, np.float64)[order]
+
+    def get(self, keys: NDArray[np.integer], default: Floats | float) -> Floats:
+        chances = np.full(len(keys), default, np.float64)
+        listed = among(keys, self._keys)
+        chances[listed] = self._chances[np.searchsorted(self._keys, keys[listed])]
+        return chances
+
+
+def _uniform(facts: Relation, chance: float, unit: str) -> Propensities:
+    return Propensities.of_subjects(facts, lambda ids: np.full(len(ids), chance), unit == "subject")
+
+
+def _agreeing(entries: Iterable[tuple[Key, str, float]], field: str) -> dict[Key, float]:
+    """The chance of each key, from rows of key, spelling and chance. Two spellings may mean one key."""
+    chances: dict[Key, float] = {}
+    for key, text, chance in entries:
+        if chances.setdefault(key, chance) != chance:
+            raise InputError(f"{text} is listed twice, with {chances[key]} and {chance}.", field=field)
+    return chances

@@ -32,6 +32,10 @@ class ServerFolder:
         return self.path / "console.log"
 
     @property
+    def class_list(self) -> Path:
+        return self._run / "classes.txt"
+
+    @property
     def password(self) -> Path:
         return self.path / "password"
 

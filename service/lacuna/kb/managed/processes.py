@@ -82,12 +82,16 @@ def listening_port(process: psutil.Process) -> int | None:
 
 
 def end(process: psutil.Process, *, grace_seconds: float = _STOP_SECONDS) -> None:
-    """Ask the process to stop, kill it once the grace is over, and return when it is gone."""
+    """Ask the process to stop, kill it once the grace is over, and return when it and its own are gone."""
     deadline = time.monotonic() + grace_seconds
+    children = []
     with suppress(psutil.NoSuchProcess):
+        children = process.children(recursive=True)
         if grace_seconds:
             process.terminate()
         while is_alive(process):
             if time.monotonic() >= deadline:
                 process.kill()
             time.sleep(0.02)
+    for child in children:
+        end(child, grace_seconds=0)

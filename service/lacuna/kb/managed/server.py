@@ -12,13 +12,16 @@ from filelock import BaseFileLock, Timeout
 
 from lacuna.errors import StorageError
 from lacuna.kb.managed import configuration, processes
+from lacuna.kb.managed.class_archive import archive_options
 from lacuna.kb.managed.folder import ServerFolder
 from lacuna.kb.managed.release import CURRENT, Release
+from lacuna.kb.workspace import create_workspace
 from lacuna.model import Model
 from lacuna.progress import Progress, silent
 from lacuna.settings import Settings
 
 _STARTING = "Starting Neo4j"
+_WAITING = "Waiting for Neo4j"
 
 
 class Endpoint(NamedTuple):
@@ -100,9 +103,13 @@ class ManagedServer:
             create_workspace(self._settings.home)
             self._folder.create()
             lock = self._folder.lock()
+            waited = False
             while not _try_lock(lock):
-                self._progress("Waiting for Neo4j", 0, None)
+                waited = True
+                self._progress(_WAITING, 0, None)
             try:
+                if waited:
+                    self._progress(_WAITING, 1, 1)
                 yield
             finally:
                 lock.release()
@@ -133,13 +140,13 @@ class ManagedServer:
         heap_mb = self._settings.neo4j_heap_mb or configuration.default_heap_mb()
         configuration.configure(folder, self._release, heap_mb)
         folder.log.write_bytes(b"")
-        java = configuration.java_command(library, self._release.main_class, heap_mb)
+        options = archive_options(library, folder.class_list)
+        java = configuration.java_command(library, self._release.main_class, heap_mb, *options)
         server = folder.launch("server", [*java, "--config-dir", str(folder.conf)])
         self._watch(server)
         port = self._await_port(server)
         if not port:
             raise StorageError(f"Neo4j did not start: {_last_cause(folder.log)} See {folder.log}.")
-        self._progress(_STARTING, 1, 1)
         return port
 
     def _watch(self, server: psutil.Process) -> None:
@@ -147,19 +154,14 @@ class ManagedServer:
 
     def _await_port(self, server: psutil.Process) -> int | None:
         """None if the server ends first. There is no time limit, since a recovery takes what it takes."""
-        while processes.is_alive(server):
-            if port := processes.listening_port(server):
-                return port
+        if port := processes.listening_port(server):
+            return port
+        while not port and processes.is_alive(server):
             self._progress(_STARTING, 0, None)
-            time.sleep(0.05)
-        return None
-
-
-def create_workspace(home: Path) -> None:
-    """Make the folder and hide it from git. A folder that exists is left as it is."""
-    with suppress(FileExistsError):
-        home.mkdir(parents=True)
-        (home / ".gitignore").write_text("*\n")
+            time.sleep(0.1)
+            port = processes.listening_port(server)
+        self._progress(_STARTING, 1, 1)
+        return port
 
 
 def _try_lock(lock: BaseFileLock) -> bool:

@@ -47,7 +47,8 @@ def main(data, split, entities, models):
         print(
             f"{model:24}{found[:, :10].sum(1).mean():10.2f}{found.sum(1).mean():10.2f}"
             f"{probability[asked].mean():8.3f}{yes[asked].mean():7.3f}"
-            f"{calibration_error(probability[asked], yes[asked]):7.3f}{milliseconds:8.1f}"
+            f"{calibration_error(probability[asked], yes[asked]):7.3f}{milliseconds:8.1f}",
+            flush=True,
         )
 
 

@@ -203,4 +203,4 @@ def test_default_by_hand_after_two_answers():
     prior = 3.5 / 6
     summed = log_odds((2 + 20 * prior) / 22) + log_odds((3 + 20 * prior) / 23) - log_odds(prior)
     found = chances(yes=claims("wrote"), no=claims("home"))
-    assert log_odds(found["poet"]) == pytest.approx(summed / 2**0.34 - 0.35 * math.log(2))
+    assert log_odds(found["poet"]) == pytest.approx(summed / 2**0.54 - 0.19 * math.log(2))

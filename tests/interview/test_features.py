@@ -9,7 +9,8 @@ from lacuna.kb.snapshot import Snapshot
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_sparse_sums_equal_dense_ones(seed):
+def test_sparse_sums_equal_dense_ones(seed, monkeypatch):
+    monkeypatch.setattr("lacuna.interview.features._BLOCK_CELLS", 10 ** (seed + 1))
     random = np.random.default_rng(seed)
     facts = [(f"e{s}", f"p{p}", f"o{o}") for s, p, o in random.integers([25, 4, 40], size=(300, 3))]
     snapshot = Snapshot.from_triples(facts)

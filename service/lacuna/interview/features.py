@@ -6,6 +6,7 @@ A feature is a relation (the entity has some value for a predicate) or a fact (i
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise, starmap
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,7 +22,7 @@ Features = NDArray[np.intp]
 Factor = Callable[[Counts, Counts, Counts], Floats]
 """A function of how many entities have a given feature, a candidate feature, and both."""
 
-_BLOCK = 64  # Features whose co-occurrences are held at once, which bounds the memory.
+_BLOCK_CELLS = 2**20  # About how many co-occurrence counts are held at once.
 _tables: "WeakKeyDictionary[Snapshot, FeatureTable]" = WeakKeyDictionary()
 
 
@@ -50,6 +51,8 @@ class FeatureTable:
     by_feature: csc_array
     counts: Counts
     """How many entities have each feature."""
+    reach: Counts
+    """At most how many features each one occurs with."""
     left_out: int | None = None
     """A row that no count includes."""
 
@@ -95,7 +98,7 @@ class FeatureTable:
         sizes, size_index = self._sizes
         weights = np.ones(len(given)) if weights is None else weights
         by_size, corrections = np.zeros(len(sizes)), np.zeros(len(self.counts))
-        for block in _blocks(len(given)):
+        for block in _blocks(self.reach[given] + len(sizes)):
             counts = self.counts[given[block]]
             # Two features that are too common to avoid each other get their least overlap in place of 0.
             least = np.maximum(counts[:, None] + sizes - self.num_entities, 0)
@@ -115,8 +118,10 @@ class FeatureTable:
         return sizes, np.searchsorted(sizes, self.counts)
 
 
-def _blocks(length: int) -> Iterator[slice]:
-    return (slice(start, start + _BLOCK) for start in range(0, length, _BLOCK))
+def _blocks(cells: Counts) -> Iterator[slice]:
+    """Runs of features whose cells add up to about one block."""
+    starts = np.flatnonzero(np.diff(np.cumsum(cells) // _BLOCK_CELLS, prepend=-1))
+    return starmap(slice, pairwise([*starts.tolist(), len(cells)]))
 
 
 def _build(snapshot: Snapshot) -> FeatureTable:
@@ -143,4 +148,5 @@ def _build(snapshot: Snapshot) -> FeatureTable:
         by_entity=by_entity,
         by_feature=by_feature,
         counts=np.diff(by_feature.indptr).astype(np.int64),
+        reach=np.minimum(by_feature.T @ np.diff(by_entity.indptr).astype(np.int64), len(objects)),
     )

@@ -13,8 +13,8 @@ SMOOTHING = 20.0
 """The imagined entities, typical of the whole KB, that are added to those with the same answer."""
 YES_OVERLAP = 0.5
 """How far confirmations repeat each other: 0 sums their weights, as Naive Bayes does; 1 averages them."""
-FLATTENING = 0.34
-DEPLETION = 0.35
+FLATTENING = 0.54
+DEPLETION = 0.19
 LONGEST_FITTED = 20
 """After n answers, log odds z are at most z / n^FLATTENING - DEPLETION ln n. n stops at LONGEST_FITTED."""
 RELATION_WORTH = 0.05

@@ -1,0 +1,52 @@
+"""The WSGI application: its routes, guards, errors and OpenAPI description."""
+
+from importlib.metadata import version
+
+from apiflask import APIFlask
+from flask import Response
+
+from lacuna.api import confidence, facts, health, questions
+from lacuna.api.bodies import StrictJson, require_json
+from lacuna.api.context import attach_kb
+from lacuna.api.guards import Guard
+from lacuna.api.openapi import describe_problems
+from lacuna.api.problems import answer_with_problem
+from lacuna.knowledge_base import KnowledgeBase
+
+_BLUEPRINTS = (health.blueprint, facts.blueprint, confidence.blueprint, questions.blueprint)
+
+
+def create_app(kb: KnowledgeBase) -> APIFlask:
+    """The API of one KB. It keeps no state, so threads and processes may serve it side by side."""
+    settings = kb.store.settings
+    app = APIFlask(
+        __name__,
+        title="Lacuna",
+        version=version("lacuna-kb"),
+        docs_path=None,  # That page would load its scripts from another site.
+        static_folder=None,  # type: ignore[arg-type]  # Flask takes None; APIFlask's hint is too narrow.
+    )
+    app.config.update(
+        OPENAPI_VERSION="3.1.0",
+        DESCRIPTION="Finds the gaps in a knowledge base and helps people fill them.",
+        AUTO_SERVERS=False,
+        AUTO_VALIDATION_ERROR_RESPONSE=False,
+        MAX_CONTENT_LENGTH=settings.max_body_bytes,
+    )
+    app.json = StrictJson(app)
+    attach_kb(app, kb)
+    for blueprint in _BLUEPRINTS:
+        app.register_blueprint(blueprint, url_prefix="/v1")
+    app.before_request(Guard(settings).check)
+    app.before_request(require_json)
+    app.after_request(_forbid_sniffing)
+    app.error_handler_spec.clear()  # APIFlask's own handlers would go before ours.
+    app.register_error_handler(Exception, answer_with_problem)
+    app.spec_processor(lambda spec: describe_problems(spec, with_token=settings.token is not None))
+    return app
+
+
+def _forbid_sniffing(response: Response) -> Response:
+    """Replies hold users' text, which a browser must never take for a page."""
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response

@@ -1,0 +1,102 @@
+"""The one place where errors become RFC 9457 problem documents."""
+
+import logging
+from http import HTTPStatus
+
+from apiflask import HTTPError
+from flask import Response, current_app, request
+from pydantic import ValidationError
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound, RequestEntityTooLarge
+
+from lacuna.api.bodies import MalformedBodyError
+from lacuna.errors import InputError, LacunaError, LimitError, NotFoundError, UnavailableError, did_you_mean
+from lacuna.model import Model, input_error
+
+MEDIA_TYPE = "application/problem+json"
+_RETRY_SECONDS = 5
+_log = logging.getLogger(__name__)
+
+
+class Problem(Model):
+    """An error, as RFC 9457 describes it. A member that does not apply is left out."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    """The cause and the fix."""
+    field: str | None = None
+    """The faulty field of the request, such as `rules.2`."""
+    line: int | None = None
+    """Counted from 1, in the field's text, or in the body if there is no field."""
+    column: int | None = None
+    excerpt: str | None = None
+    """The text of that line."""
+    setting: str | None = None
+    """The environment variable that raises the limit."""
+
+    @classmethod
+    def of(cls, status: int, cause: str | InputError) -> "Problem":
+        title = HTTPStatus(status).phrase
+        if isinstance(cause, str):
+            return cls(title=title, status=status, detail=cause)
+        return cls(
+            title=title,
+            status=status,
+            detail=cause.reason,
+            field=cause.field or cause.source,
+            line=cause.line,
+            column=cause.column,
+            excerpt=cause.excerpt,
+            setting=cause.setting if isinstance(cause, LimitError) else None,
+        )
+
+    def encode(self) -> bytes:
+        return self.model_dump_json(exclude_none=True).encode()
+
+
+def answer_with_problem(error: Exception) -> Response:
+    """The reply for any error. The text of an unexpected one goes to the log and never to the client."""
+    problem = _problem(error)
+    headers = error.get_headers() if isinstance(error, HTTPException) else []
+    if isinstance(error, UnavailableError):
+        headers.append(("Retry-After", str(_RETRY_SECONDS)))
+    return Response(problem.encode(), problem.status, headers, content_type=MEDIA_TYPE)
+
+
+def body_too_large(max_body_bytes: int) -> Problem:
+    reason = f"The body is larger than {max_body_bytes:,} bytes. Send it in parts."
+    return Problem.of(413, LimitError(reason, setting="max_body_bytes"))
+
+
+def _problem(error: Exception) -> Problem:
+    match error:
+        case HTTPError(__cause__=ValidationError() as invalid):
+            return Problem.of(422, input_error(invalid))
+        case MalformedBodyError():
+            return Problem.of(400, error)
+        case NotFoundError():
+            return Problem.of(404, error)
+        case InputError():
+            return Problem.of(422, error)
+        case UnavailableError():
+            return Problem.of(503, str(error))
+        case HTTPException():
+            return _http_problem(error)
+    _log.error("%s %r failed", request.method, request.path, exc_info=error)
+    # Even an error of Lacuna's own may name the server's paths and addresses.
+    cause = "The database cannot be used as it is" if isinstance(error, LacunaError) else "Lacuna failed"
+    return Problem.of(500, f"{cause}. The server's log has the details.")
+
+
+def _http_problem(error: HTTPException) -> Problem:
+    match error:
+        case RequestEntityTooLarge():
+            return body_too_large(current_app.config["MAX_CONTENT_LENGTH"])
+        case NotFound():
+            hint = did_you_mean(request.path[:200], (rule.rule for rule in current_app.url_map.iter_rules()))
+            return Problem.of(404, f"There is no such route. /openapi.json lists them all.{hint}")
+        case MethodNotAllowed():
+            methods = " or ".join(sorted(set(error.valid_methods or ()) - {"HEAD", "OPTIONS"}))
+            return Problem.of(405, f"This route does not take that method. Use {methods}.")
+    return Problem.of(error.code or 500, error.description or error.name)

@@ -21,6 +21,10 @@ class Predicate(NamedTuple):
     version: int
     """Differs whenever its facts may differ. Caches are keyed by it."""
 
+    def splice(self, cypher: str) -> str:
+        """A named query with this predicate's relationship type in place of `TYPE`."""
+        return cypher.replace(":TYPE]", f":`{self.type}`]")
+
 
 @dataclass(frozen=True, eq=False)
 class Catalog:
@@ -59,6 +63,22 @@ class Catalog:
         hint = f" Did you mean {' or '.join(same_local[:3])}?" if same_local else did_you_mean(text, names)
         return f"The KB has no predicate {text}.{hint}"
 
+    def register(self, terms: Iterable[str]) -> list[Predicate]:
+        """The entry of each predicate, with the next ids and fresh type names for new ones. Stores nothing."""
+        entries = {predicate.term: predicate for predicate in self.predicates}
+        taken = {predicate.type for predicate in self.predicates}
+        chosen = []
+        for term in terms:
+            if term not in entries:
+                entries[term] = Predicate(len(entries), term, _relationship_type(term, taken), 0, 0)
+                taken.add(entries[term].type)
+            chosen.append(entries[term])
+        return chosen
+
+    def same_facts(self, other: "Catalog") -> bool:
+        """Whether no change, finished or not, lies between the two."""
+        return (self.id, self.changes) == (other.id, other.changes)
+
     def stamp(self, predicates: Iterable[str]) -> str:
         """A cache key that stays the same for as long as the facts of these predicates do."""
         versions = (self.by_term[term].version if term in self.by_term else 0 for term in predicates)
@@ -70,7 +90,7 @@ def local_name(term: str) -> str:
     return re.split(r"[/#:]", term.rstrip("/#:"))[-1]
 
 
-def relationship_type(term: str, taken: Container[str]) -> str:
+def _relationship_type(term: str, taken: Container[str]) -> str:
     """A readable type name that is safe to splice into Cypher and is not yet taken."""
     plain = unicodedata.normalize("NFKD", local_name(term)).encode("ascii", "ignore").decode()
     stem = re.sub(r"\W+", "_", plain).strip("_")[:60]

@@ -1,13 +1,15 @@
 """The snapshot: all facts of one revision as arrays, for bulk work."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from uuid import uuid4
 
 import numpy as np
 
-from lacuna.kb.catalog import Catalog, Predicate, relationship_type
+from lacuna.kb.catalog import Catalog
+from lacuna.kb.encoding import Batch, encode
 from lacuna.kb.relation import Ids, Mask, Relation
 from lacuna.kb.terms import STANDARD_PREFIXES, Triple, canonical, is_literal, spellings
 
@@ -25,18 +27,15 @@ class Snapshot:
     @classmethod
     def from_triples(cls, triples: Iterable[Triple]) -> "Snapshot":
         """A snapshot of facts that are in no database."""
-        ids: dict[str, int] = {}
-        pairs: dict[str, list[int]] = {}
-        for subject, predicate, object_ in triples:
-            ends = pairs.setdefault(canonical(predicate), [])
-            ends += (ids.setdefault(canonical(term), len(ids)) for term in (subject, object_))
-        relations = [Relation.of(ends[::2], ends[1::2]) for ends in pairs.values()]
-        predicates: dict[str, Predicate] = {}
-        for number, (term, relation) in enumerate(zip(pairs, relations, strict=True)):
-            name = relationship_type(term, predicates)
-            predicates[name] = Predicate(number, term, name, len(relation), version=1)
-        catalog = Catalog(uuid4().hex, 1, 1, len(ids), tuple(predicates.values()), STANDARD_PREFIXES)
-        return cls(catalog, list(ids), relations)
+        facts = encode([Batch.of([(canonical(s), canonical(p), canonical(o)) for s, p, o in triples])])
+        bounds = np.searchsorted(facts.predicates, np.arange(len(facts.predicate_terms) + 1))
+        relations = [Relation(facts.subjects[a:b], facts.objects[a:b]) for a, b in pairwise(bounds)]
+        catalog = Catalog(uuid4().hex, 1, 1, len(facts.terms), (), STANDARD_PREFIXES)
+        predicates = tuple(
+            predicate._replace(facts=len(relations[predicate.id]), version=1)
+            for predicate in catalog.register(facts.predicate_terms)
+        )
+        return cls(replace(catalog, predicates=predicates), facts.terms, relations)
 
     @cached_property
     def subjects(self) -> Ids:

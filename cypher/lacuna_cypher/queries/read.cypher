@@ -1,0 +1,41 @@
+// Reading facts and terms. TYPE stands for a registered relationship type: a dynamic one is far slower.
+
+// name: predicates
+MATCH (p:Predicate)
+RETURN p.id, p.term, p.type, p.facts, p.version ORDER BY p.id
+
+// name: num_entities
+MATCH (node:Resource)
+RETURN count(node)
+
+// name: relation
+MATCH (s)-[:TYPE]->(o)
+RETURN collect(s.id), collect(o.id)
+
+// name: relations
+MATCH (s)-[fact]->(o) WHERE type(fact) IN $types
+RETURN type(fact), collect(s.id), collect(o.id)
+
+// name: terms
+CALL () {
+  MATCH (node:Resource) RETURN node.id AS id, node.uri AS term
+  UNION ALL
+  MATCH (node:Literal) RETURN node.id AS id, node.term AS term
+}
+WITH id, term WHERE $start <= id < $stop
+RETURN collect(id), collect(term)
+
+// name: find_resources
+UNWIND range(0, size($keys) - 1) AS i
+MATCH (node:Resource {uri: $keys[i]})
+RETURN collect(i), collect(node.id), collect(id(node))
+
+// name: find_literals
+UNWIND range(0, size($keys) - 1) AS i
+MATCH (node:Literal {key: $keys[i]})
+RETURN collect(i), collect(node.id), collect(id(node))
+
+// name: values
+UNWIND $subjects AS subject
+MATCH (:Resource {uri: subject})-[:TYPE]->(value:Literal)
+RETURN subject, collect(value.term)

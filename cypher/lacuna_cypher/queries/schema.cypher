@@ -1,0 +1,23 @@
+// Setting up a database, and reading its meta node.
+
+// name: meta
+MATCH (meta:Lacuna)
+RETURN properties(meta) AS meta
+
+// name: any_node
+MATCH (node)
+RETURN 1 LIMIT 1
+
+// name: unique_meta
+CREATE CONSTRAINT lacuna_meta IF NOT EXISTS FOR (meta:Lacuna) REQUIRE meta.key IS UNIQUE
+
+// name: unique_resources
+CREATE CONSTRAINT lacuna_resource IF NOT EXISTS FOR (node:Resource) REQUIRE node.uri IS UNIQUE
+
+// name: unique_literals
+CREATE CONSTRAINT lacuna_literal IF NOT EXISTS FOR (node:Literal) REQUIRE node.key IS UNIQUE
+
+// name: create_meta
+MERGE (meta:Lacuna {key: 'meta'})
+ON CREATE SET meta += {format: $format, id: $id, revision: 0, changes: 0, num_terms: 0, prefixes: '{}'}
+MERGE (:Lease)

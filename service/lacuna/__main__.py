@@ -1,0 +1,3 @@
+from lacuna.cli import main
+
+main()

@@ -1,0 +1,83 @@
+"""What all commands share: the common options, the KB and printing. See also `text` and `progress`.
+
+Only click is imported up front, so that `lacuna --help` is quick.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from lacuna.cli.progress import progress_bars
+from lacuna.cli.text import printable
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+    from rich.console import Console
+
+    from lacuna.knowledge_base import KnowledgeBase
+    from lacuna.settings import Settings
+
+Reply = TypeVar("Reply", bound="BaseModel")
+
+home_option = click.option(
+    "--home",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The workspace. [default: $LACUNA_HOME or ./lacuna-data]",
+)
+
+
+@dataclass
+class Invocation:
+    """One run of a command."""
+
+    home: Path | None
+    as_json: bool
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from lacuna.settings import Settings
+
+        return Settings.load(home=self.home)
+
+    @cached_property
+    def console(self) -> "Console":
+        """Prints to stdout. It reads no markup, so users' text stays text: style with `rich.text.Text`."""
+        from rich.console import Console
+
+        return Console(markup=False, emoji=False, highlight=False)
+
+    @contextmanager
+    def open(self, **settings: Any) -> Iterator["KnowledgeBase"]:
+        """The workspace's KB, showing its progress. Print the result after leaving the block."""
+        from lacuna.knowledge_base import KnowledgeBase
+
+        with (
+            progress_bars() as progress,
+            KnowledgeBase(**{"home": self.home, **settings}, progress=progress) as kb,
+        ):
+            yield kb
+
+    def show(self, reply: Reply, render: Callable[[Reply], str | None]) -> None:
+        """Print a reply as JSON, or else call `render`, which either returns the text or prints it."""
+        if self.as_json:
+            click.echo(reply.model_dump_json(indent=2).encode())
+        elif (text := render(reply)) is not None:
+            click.echo(printable(text))
+
+
+def common_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `--home` and `--json`, and pass it an `Invocation` as its first argument."""
+
+    @home_option
+    @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+    @wraps(command)
+    def run(home: Path | None, as_json: bool, **options: Any) -> None:
+        root = click.get_current_context().find_root()
+        command(Invocation(home or root.params.get("home"), as_json), **options)
+
+    return run

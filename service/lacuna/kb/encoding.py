@@ -1,0 +1,103 @@
+"""Facts on their way in: from batches of text to distinct rows of numbers."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count, repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from lacuna.errors import InputError
+from lacuna.kb.relation import Ids, pair_keys
+from lacuna.kb.terms import Triple, is_blank, is_literal
+
+DEFAULT_GRAPH = ""
+MAX_NAME_BYTES = 8000
+"""Neo4j cannot index a longer name or IRI. Literals have no such limit."""
+
+
+class Batch(NamedTuple):
+    """Columns of canonical terms. Without `graphs`, every fact is in the default graph."""
+
+    subjects: Sequence[str]
+    predicates: Sequence[str]
+    objects: Sequence[str]
+    graphs: Sequence[str] | None = None
+
+    @classmethod
+    def of(cls, triples: Sequence[Triple]) -> "Batch":
+        return cls([s for s, _, _ in triples], [p for _, p, _ in triples], [o for _, _, o in triples])
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedFacts:
+    """Distinct facts, sorted by predicate. Each column holds positions in one of the three tables."""
+
+    terms: Sequence[str]
+    predicate_terms: Sequence[str]
+    graph_sets: Sequence[tuple[str, ...]]
+    subjects: Ids
+    predicates: Ids
+    objects: Ids
+    graphs: Ids
+
+    def __len__(self) -> int:
+        return len(self.subjects)
+
+
+def encode(batches: Iterable[Batch]) -> EncodedFacts:
+    """Number the terms and drop repeats. Raises `InputError` for a term that cannot be stored."""
+    terms, predicates, graphs = _numbering(), _numbering(), _numbering()
+    columns = [array("i") for _ in range(4)]
+    for batch in batches:
+        in_graphs = batch.graphs or repeat(DEFAULT_GRAPH, len(batch.subjects))
+        for column, numbers, texts in zip(
+            columns, (terms, predicates, terms, graphs), (*batch[:3], in_graphs), strict=True
+        ):
+            column.extend(map(numbers.__getitem__, texts))
+    for term in (*terms, *predicates):
+        _check_term(term)
+    for predicate in predicates:
+        if is_literal(predicate) or is_blank(predicate):
+            raise InputError(f"A predicate must be a name or an IRI, and {predicate[:80]} is not.")
+
+    s, p, o, g = (np.frombuffer(column, np.int32) for column in columns)
+    order = np.lexsort((pair_keys(s, o), p))
+    s, p, o, g = s[order], p[order], o[order], g[order]
+    first = np.ones(len(s), bool)
+    first[1:] = (s[1:] != s[:-1]) | (p[1:] != p[:-1]) | (o[1:] != o[:-1])
+    graph_sets, set_of_fact = _graph_sets(list(graphs), g, np.flatnonzero(first).astype(np.int32))
+    return EncodedFacts(list(terms), list(predicates), graph_sets, s[first], p[first], o[first], set_of_fact)
+
+
+def _numbering() -> defaultdict[str, int]:
+    return defaultdict(count().__next__)
+
+
+def _check_term(term: str) -> None:
+    if not term:
+        raise InputError("A term is empty.")
+    try:
+        size = len(term.encode())
+    except UnicodeEncodeError:
+        raise InputError(f"The term {term[:80]!r} is not valid Unicode.") from None
+    if "\0" in term:
+        raise InputError(f"The name {term[:80]!r} holds a NUL character.")
+    if size > MAX_NAME_BYTES and not is_literal(term):
+        raise InputError(
+            f"The name {term[:80]!r}... is over {MAX_NAME_BYTES} bytes long. Put text in quotes, as a literal."
+        )
+
+
+def _graph_sets(names: list[str], graphs: Ids, starts: Ids) -> tuple[list[tuple[str, ...]], Ids]:
+    """The distinct sets of graphs, and each fact's. A fact's rows begin at its entry in `starts`."""
+    sets: dict[tuple[str, ...], int] = {(name,): number for number, name in enumerate(names)}
+    set_of_fact = graphs[starts]
+    if len(names) > 1:
+        stops = np.append(starts[1:], len(graphs))
+        for fact in np.flatnonzero(stops - starts > 1).tolist():
+            members = sorted({names[graph] for graph in graphs[starts[fact] : stops[fact]]})
+            set_of_fact[fact] = sets.setdefault(tuple(members), len(sets))
+    return list(sets), set_of_fact

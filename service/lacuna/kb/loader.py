@@ -1,0 +1,93 @@
+"""Reading facts and terms from Neo4j into arrays, with a copy in memory and one on disk."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from lacuna.kb.cache import Cache
+from lacuna.kb.catalog import Catalog, Predicate
+from lacuna.kb.database import Database
+from lacuna.kb.relation import Relation
+from lacuna_cypher.named import query
+
+_FACTS_PER_PLAN = 20_000
+"""Planning one more query takes about as long as passing over this many facts."""
+_TERMS_PER_QUERY = 2_000_000
+
+
+class StaleReadError(Exception):
+    """Facts changed while they were being read. `Store.read` catches this and reads again."""
+
+
+class Loader:
+    """Fetches only what changed since it was last read. Threads may share it."""
+
+    def __init__(self, database: Database, cache: Cache, current: Callable[[], Catalog]) -> None:
+        self._database = database
+        self._cache = cache
+        self._current = current
+        self._relations: dict[str, tuple[str, Relation]] = {}
+        self._terms: tuple[str, list[str]] = ("", [])
+        self._terms_lock = threading.Lock()
+
+    def relations(self, catalog: Catalog, predicates: Sequence[Predicate]) -> list[Relation]:
+        """The facts of each predicate as of `catalog`."""
+        found = {predicate: self._recall(catalog, predicate) for predicate in predicates}
+        if missing := [predicate for predicate, relation in found.items() if relation is None]:
+            fetched = dict(self._fetch(catalog, missing))
+            terms = [predicate.term for predicate in missing]
+            if self._current().stamp(terms) != catalog.stamp(terms):
+                raise StaleReadError
+            for predicate in missing:
+                found[predicate] = relation = fetched[predicate.type]
+                stamp = catalog.stamp([predicate.term])
+                self._relations[predicate.term] = stamp, relation
+                self._cache.put(f"relation {predicate.term}", stamp, [relation.subjects, relation.objects])
+        return [found[predicate] or Relation.of() for predicate in predicates]
+
+    def terms(self, catalog: Catalog) -> list[str]:
+        """The term of each id. An id never changes its term, so only later ids need fetching."""
+        with self._terms_lock:
+            kb, terms = self._terms
+            if kb != catalog.id:
+                stored = self._cache.get("terms", catalog.id)
+                terms = str(stored[0].data, "utf-8").split("\0") if stored else []
+            if (num_new := catalog.num_terms - len(terms)) > 0:
+                terms = terms + self._fetch_terms(len(terms), catalog.num_terms)
+                if num_new > len(terms) // 1000:  # Rewriting the file is not worth it for a few.
+                    self._cache.put("terms", catalog.id, [np.frombuffer("\0".join(terms).encode(), np.uint8)])
+            self._terms = catalog.id, terms
+            return terms
+
+    def _recall(self, catalog: Catalog, predicate: Predicate) -> Relation | None:
+        if not predicate.facts:
+            return Relation.of()
+        stamp = catalog.stamp([predicate.term])
+        kept = self._relations.get(predicate.term)
+        if kept and kept[0] == stamp:
+            return kept[1]
+        if arrays := self._cache.get(f"relation {predicate.term}", stamp):
+            # Copies, because the cache's arrays are read-only, which compiled code takes for another type.
+            self._relations[predicate.term] = kept = stamp, Relation(arrays[0].copy(), arrays[1].copy())
+            return kept[1]
+        return None
+
+    def _fetch(self, catalog: Catalog, predicates: list[Predicate]) -> Iterator[tuple[str, Relation]]:
+        small = {predicate.type for predicate in predicates if predicate.facts < _FACTS_PER_PLAN}
+        if len(small) > 1 + sum(predicate.facts for predicate in catalog.predicates) / _FACTS_PER_PLAN:
+            for name, subjects, objects in self._database.run(query("read.relations"), types=list(small)):
+                yield name, Relation.of(subjects, objects)
+            predicates = [predicate for predicate in predicates if predicate.type not in small]
+        for predicate in predicates:
+            [(subjects, objects)] = self._database.run(predicate.splice(query("read.relation")))
+            yield predicate.type, Relation.of(subjects, objects)
+
+    def _fetch_terms(self, start: int, stop: int) -> list[str]:
+        terms = [""] * (stop - start)
+        for first in range(start, stop, _TERMS_PER_QUERY):
+            last = min(first + _TERMS_PER_QUERY, stop)
+            [(ids, texts)] = self._database.run(query("read.terms"), start=first, stop=last)
+            for number, text in zip(ids, texts, strict=True):
+                terms[number - start] = text
+        return terms

@@ -1,0 +1,61 @@
+"""Finding the nodes of terms in Neo4j."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lacuna.kb.database import Database
+from lacuna.kb.relation import Counts
+from lacuna.kb.terms import is_literal, literal_key
+from lacuna_cypher.named import query
+
+BATCH_SIZE = 50_000
+_BATCH_CHARACTERS = 16_000_000
+
+
+class Nodes(NamedTuple):
+    """For each of some terms, Lacuna's id and Neo4j's, or -1. Neo4j's is only valid under the lease."""
+
+    ids: Counts
+    addresses: Counts
+
+    @classmethod
+    def missing(cls, num_terms: int) -> "Nodes":
+        return cls(np.full(num_terms, -1), np.full(num_terms, -1))
+
+
+class TermBatch(NamedTuple):
+    """Terms of one kind, few and short enough for one transaction."""
+
+    kind: str
+    """`resources` or `literals`."""
+    positions: Counts
+    terms: list[str]
+
+    def keys(self) -> list[str]:
+        """What the nodes are indexed by."""
+        return list(map(literal_key, self.terms)) if self.kind == "literals" else self.terms
+
+
+def find_nodes(database: Database, terms: Sequence[str]) -> Nodes:
+    """Look up canonical terms."""
+    nodes = Nodes.missing(len(terms))
+    for batch in term_batches(terms, np.arange(len(terms))):
+        [(found, ids, addresses)] = database.run(query(f"read.find_{batch.kind}"), keys=batch.keys())
+        nodes.ids[batch.positions[found]] = ids
+        nodes.addresses[batch.positions[found]] = addresses
+    return nodes
+
+
+def term_batches(terms: Sequence[str], positions: Counts) -> Iterator[TermBatch]:
+    """The terms at these positions, in batches."""
+    for start in range(0, len(positions), BATCH_SIZE):
+        window = positions[start : start + BATCH_SIZE]
+        texts = np.array([terms[position] for position in window.tolist()], object)
+        literals = np.fromiter(map(is_literal, texts), bool, len(texts))
+        parts = np.cumsum(np.fromiter(map(len, texts), int, len(texts))) // _BATCH_CHARACTERS
+        for part in np.unique(parts):
+            for kind, of_kind in (("resources", ~literals), ("literals", literals)):
+                if (chosen := of_kind & (parts == part)).any():
+                    yield TermBatch(kind, window[chosen], texts[chosen].tolist())

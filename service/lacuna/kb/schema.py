@@ -1,0 +1,54 @@
+"""The meta node, which marks a database as Lacuna's and holds its format version and revision."""
+
+from typing import Any
+from uuid import uuid4
+
+from neo4j.exceptions import ClientError
+
+from lacuna.errors import StorageError, UnavailableError
+from lacuna.kb.database import Database
+from lacuna_cypher.named import query
+
+FORMAT = 1
+
+Meta = dict[str, Any]
+
+
+def read_meta(database: Database) -> Meta:
+    """The meta node's properties. An empty database is set up; one with other data is refused untouched."""
+    meta = _find_meta(database) or _set_up(database)
+    if meta["format"] > FORMAT:
+        raise StorageError(
+            f"This database has format {meta['format']}, and this Lacuna reads up to {FORMAT}. "
+            "Upgrade Lacuna."
+        )
+    return meta
+
+
+def _find_meta(database: Database) -> Meta | None:
+    nodes: list[Meta] = [row["meta"] for row in database.run(query("schema.meta"))]
+    return next((node for node in nodes if node.get("key") == "meta" and "format" in node), None)
+
+
+def _set_up(database: Database) -> Meta:
+    # The meta node is the first that Lacuna makes, so look for it again after seeing any node.
+    if not database.run(query("schema.any_node")):
+        for constraint in ("unique_meta", "unique_resources", "unique_literals"):
+            _create_constraint(database, constraint)
+        database.run(query("schema.create_meta"), format=FORMAT, id=uuid4().hex)
+    if meta := _find_meta(database):
+        return meta
+    raise StorageError(
+        "This Neo4j database holds other data, and Lacuna will not write to it. Point LACUNA_NEO4J_URI and "
+        "LACUNA_NEO4J_DATABASE at an empty database, or unset them to use the managed one."
+    )
+
+
+def _create_constraint(database: Database, name: str, attempts: int = 10) -> None:
+    """Processes that set up one database at once can deadlock or collide, despite IF NOT EXISTS."""
+    try:
+        database.run(query(f"schema.{name}"))
+    except (ClientError, StorageError, UnavailableError):
+        if attempts == 1:
+            raise
+        _create_constraint(database, name, attempts - 1)

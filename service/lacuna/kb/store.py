@@ -1,0 +1,131 @@
+"""The store: consistent reads of the KB in Neo4j."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple, TypeVar
+
+from lacuna.kb.cache import Cache
+from lacuna.kb.catalog import Catalog, Predicate
+from lacuna.kb.change import lease
+from lacuna.kb.database import Database
+from lacuna.kb.loader import Loader, StaleReadError
+from lacuna.kb.nodes import find_nodes
+from lacuna.kb.relation import Relation
+from lacuna.kb.schema import Meta, read_meta
+from lacuna.kb.snapshot import Snapshot
+from lacuna.kb.terms import RDFS_LABEL, STANDARD_PREFIXES, as_literal, spellings
+from lacuna.progress import Progress, silent
+from lacuna.settings import Settings
+from lacuna_cypher.named import query
+
+__all__ = ["StaleReadError", "Store", "StoredTerm"]
+
+Result = TypeVar("Result")
+
+_OPTIMISTIC_READS = 2
+
+
+class StoredTerm(NamedTuple):
+    id: int
+    term: str
+
+
+class Store:
+    """Threads may share a store. It connects on first use; `progress` hears of the server's set-up."""
+
+    def __init__(self, settings: Settings, progress: Progress = silent) -> None:
+        self.settings = settings
+        self.database = Database(settings, progress)
+        self.cache = Cache(settings.home / "cache" / "arrays.sqlite")
+        self._loader = Loader(self.database, self.cache, self.catalog)
+        self._catalog: Catalog | None = None
+        self._snapshot: Snapshot | None = None
+
+    def catalog(self) -> Catalog:
+        """The last finished revision. Waits for a pending change, and undoes one whose writer is gone."""
+        meta = read_meta(self.database)
+        if "pending" not in meta:
+            known = self._catalog
+            if known and (known.id, known.changes) == (meta["id"], meta["changes"]):
+                return known
+            catalog = self._read_catalog(meta)
+            if read_meta(self.database)["changes"] == catalog.changes:
+                self._catalog = catalog
+                return catalog
+        with self.exclusive() as catalog:
+            return catalog
+
+    @contextmanager
+    def exclusive(self) -> Iterator[Catalog]:
+        """Hold the lease, so that nobody else changes facts. Never nest this."""
+        with lease(self.database, self.settings.write_wait_seconds):
+            self._catalog = catalog = self._read_catalog(read_meta(self.database))
+            yield catalog
+
+    def read(self, work: Callable[[Catalog], Result], predicates: Iterable[str] | None = None) -> Result:
+        """Run `work` so that all it reads of these predicates, by default all, is from one revision.
+
+        Neo4j lets each query see other data, so `work` is run again if a change overlapped it. The last try
+        holds the lease.
+        """
+        watched = list(predicates or ())
+        for _ in range(_OPTIMISTIC_READS):
+            catalog = self.catalog()
+            with suppress(StaleReadError):
+                result = work(catalog)
+                after = self.catalog()
+                if after.same_facts(catalog) or (watched and after.stamp(watched) == catalog.stamp(watched)):
+                    return result
+        with self.exclusive() as catalog:
+            return work(catalog)
+
+    def relation(self, catalog: Catalog, predicate: str) -> Relation:
+        """The facts of a canonical predicate as of `catalog`. May raise `StaleReadError`."""
+        entry = catalog.by_term.get(predicate)
+        return self._loader.relations(catalog, [entry])[0] if entry else Relation.of()
+
+    def snapshot(self) -> Snapshot:
+        """All facts of the last finished revision. The same object is returned until they change."""
+        known = self._snapshot
+        if not known or not known.catalog.same_facts(self.catalog()):
+            self._snapshot = known = self.read(self._load_snapshot)
+        return known
+
+    def find_terms(self, catalog: Catalog, texts: Iterable[str]) -> dict[str, StoredTerm]:
+        """The subjects and objects that users mean by these texts. Unknown ones are left out."""
+        candidates = [(text, term) for text in texts for term in reversed(spellings(text, catalog.prefixes))]
+        ids = find_nodes(self.database, [term for _, term in candidates]).ids.tolist()
+        return {
+            text: StoredTerm(number, term)
+            for (text, term), number in zip(candidates, ids, strict=True)
+            if 0 <= number < catalog.num_terms
+        }
+
+    def labels(self, terms: Iterable[str]) -> dict[str, str]:
+        """The `rdfs:label` of each term that has one; English or untagged if there is a choice."""
+        predicate = self.catalog().by_term.get(RDFS_LABEL)
+        rows = (
+            self.database.run(predicate.splice(query("read.values")), subjects=list(set(terms)))
+            if predicate
+            else []
+        )
+        return {
+            term: min(
+                (text.language not in (None, "en"), text.value) for text in map(as_literal, values) if text
+            )[1]
+            for term, values in rows
+        }
+
+    def close(self) -> None:
+        self.cache.close()
+        self.database.close()
+
+    def _read_catalog(self, meta: Meta) -> Catalog:
+        predicates = tuple(Predicate(*row) for row in self.database.run(query("read.predicates")))
+        prefixes = {**json.loads(meta["prefixes"]), **STANDARD_PREFIXES}
+        return Catalog(meta["id"], meta["revision"], meta["changes"], meta["num_terms"], predicates, prefixes)
+
+    def _load_snapshot(self, catalog: Catalog) -> Snapshot:
+        relations = self._loader.relations(catalog, catalog.predicates)
+        return Snapshot(catalog, self._loader.terms(catalog), relations)

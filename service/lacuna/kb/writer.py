@@ -1,0 +1,155 @@
+"""Adding and removing facts through Bolt."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lacuna.kb.catalog import Catalog, Predicate
+from lacuna.kb.change import Change
+from lacuna.kb.database import Database
+from lacuna.kb.encoding import DEFAULT_GRAPH, EncodedFacts, encode
+from lacuna.kb.nodes import BATCH_SIZE, Nodes, find_nodes, term_batches
+from lacuna.kb.relation import Counts
+from lacuna.kb.store import Store
+from lacuna.progress import Progress, silent
+from lacuna_cypher.named import query
+
+
+class Written(NamedTuple):
+    added: int
+    removed: int
+    revision: int
+
+
+def write_facts(
+    store: Store,
+    add: EncodedFacts,
+    remove: EncodedFacts | None = None,
+    *,
+    prefixes: Mapping[str, str] | None = None,
+    progress: Progress = silent,
+) -> Written:
+    """Make one change, wholly or not at all. No fact may be both added and removed.
+
+    A change that alters nothing keeps the revision. A prefix that the KB already has keeps its meaning.
+    """
+    with store.exclusive() as catalog:
+        adding = _compare(store.database, catalog, add, progress)
+        removing = _compare(store.database, catalog, remove or encode([]), progress)
+        new_rows, gone_rows = np.flatnonzero(adding.addresses < 0), np.flatnonzero(removing.addresses >= 0)
+        all_prefixes = {**(prefixes or {}), **catalog.prefixes}
+        if not (len(new_rows) or len(gone_rows) or adding.wider_graphs or all_prefixes != catalog.prefixes):
+            return Written(0, 0, catalog.revision)
+
+        growth = adding.count(new_rows)
+        growth.subtract(removing.count(gone_rows))
+        touched = {*growth, *adding.count(np.array(list(adding.wider_graphs), int))}
+        new_terms = np.flatnonzero(adding.nodes.ids < 0)
+        # Every new predicate has a new fact, so the registry's ids stay dense.
+        change = Change(store.database, catalog, list(touched), len(new_terms))
+        _create_terms(change, adding, new_terms, catalog.num_terms, progress)
+        _create_facts(change, adding, new_rows, catalog.num_terms, progress)
+        _widen_graphs(change, adding)
+        with change.finishing({p.type: number for p, number in growth.items()}, all_prefixes) as last:
+            if len(gone_rows):
+                last.run(query("write.delete_facts"), facts=removing.addresses[gone_rows].tolist())
+    return Written(len(new_rows), len(gone_rows), catalog.revision + 1)
+
+
+@dataclass
+class _Comparison:
+    """Some facts beside what the KB has of them."""
+
+    facts: EncodedFacts
+    predicates: list[Predicate]
+    nodes: Nodes
+    addresses: Counts
+    """Neo4j's id of each fact's relationship, or -1."""
+    wider_graphs: dict[int, list[str]]
+    """By row, all graphs of a stored fact that now comes in a further one."""
+
+    def count(self, rows: Counts) -> Counter[Predicate]:
+        sizes = np.bincount(self.facts.predicates[rows]).tolist()
+        return Counter({self.predicates[number]: size for number, size in enumerate(sizes) if size})
+
+    def ends(self, rows: Counts) -> dict[str, list[int]]:
+        return {
+            "subjects": self.nodes.addresses[self.facts.subjects[rows]].tolist(),
+            "objects": self.nodes.addresses[self.facts.objects[rows]].tolist(),
+        }
+
+
+def _compare(database: Database, catalog: Catalog, facts: EncodedFacts, progress: Progress) -> _Comparison:
+    predicates = catalog.register(facts.predicate_terms)
+    nodes = find_nodes(database, facts.terms) if catalog.by_term else Nodes.missing(len(facts.terms))
+    comparison = _Comparison(facts, predicates, nodes, np.full(len(facts), -1), {})
+    has_facts = np.array([predicate.facts > 0 for predicate in predicates], bool)
+    known = nodes.ids >= 0
+    possible = np.flatnonzero(known[facts.subjects] & known[facts.objects] & has_facts[facts.predicates])
+    for rows in _batches(possible, "Comparing", progress):
+        types = [predicates[number].type for number in facts.predicates[rows].tolist()]
+        [(found, addresses, graphs)] = database.run(
+            query("write.find_facts"), types=types, **comparison.ends(rows)
+        )
+        comparison.addresses[rows[found]] = addresses
+        for row, stored, given in zip(
+            rows[found].tolist(), graphs, facts.graphs[rows[found]].tolist(), strict=True
+        ):
+            if len(both := {*stored, *facts.graph_sets[given]}) > len(stored):
+                comparison.wider_graphs[row] = sorted(both)
+    return comparison
+
+
+def _create_terms(
+    change: Change, adding: _Comparison, new: Counts, first_id: int, progress: Progress
+) -> None:
+    ids, addresses = adding.nodes
+    ids[new] = first_id + np.arange(len(new))
+    done = 0
+    for batch in term_batches(adding.facts.terms, new):
+        keys = batch.keys() if batch.kind == "literals" else None
+        [(addresses[batch.positions],)] = change.write(
+            f"write.create_{batch.kind}", ids=ids[batch.positions].tolist(), terms=batch.terms, keys=keys
+        )
+        done += len(batch.terms)
+        progress("Writing terms", done, len(new))
+
+
+def _create_facts(
+    change: Change, adding: _Comparison, new: Counts, first_id: int, progress: Progress
+) -> None:
+    facts, is_old = adding.facts, adding.nodes.ids < first_id
+    # A property on each relationship is slow to write, and a fact with a new term needs none to be undone.
+    stamped = is_old[facts.subjects] & is_old[facts.objects]
+
+    def group(rows: Counts) -> dict[str, Any]:
+        graphs = facts.graph_sets[facts.graphs[rows[0]]]
+        return {
+            "type": adding.predicates[facts.predicates[rows[0]]].type,
+            "change": change.number if stamped[rows[0]] else None,
+            "graphs": None if graphs == (DEFAULT_GRAPH,) else list(graphs),
+            **adding.ends(rows),
+        }
+
+    for rows in _batches(new, "Writing facts", progress):
+        kinds = np.stack([stamped[rows], facts.graphs[rows], facts.predicates[rows]])
+        order = np.lexsort(kinds)
+        cuts = np.flatnonzero(np.diff(kinds[:, order]).any(axis=0)) + 1
+        groups = [group(rows[order[start:stop]]) for start, stop in pairwise([0, *cuts, len(rows)])]
+        change.write("write.create_facts", groups=groups)
+
+
+def _widen_graphs(change: Change, adding: _Comparison) -> None:
+    for rows in _batches(np.array(list(adding.wider_graphs), int), "Writing graphs", silent):
+        facts = [{"id": int(adding.addresses[row]), "graphs": adding.wider_graphs[row]} for row in rows]
+        change.write("write.set_graphs", facts=facts)
+
+
+def _batches(rows: Counts, stage: str, progress: Progress) -> Iterator[Counts]:
+    for start in range(0, len(rows), BATCH_SIZE):
+        yield rows[start : start + BATCH_SIZE]
+        progress(stage, min(start + BATCH_SIZE, len(rows)), len(rows))

@@ -78,7 +78,7 @@ def test_propensities_follow_a_change_of_facts(kb):
 
 
 def test_recursive_rules_keep_their_bounds(kb):
-    negated = "livesIn(?a, ?b) :- bornIn(?a, ?b), not livesIn(?a, ?c)"
+    negated = "livesIn(?a, ?b) :- bornIn(?a, ?b), not livesIn(?a, ?_)"
     results = kb.confidence([RECURSIVE, negated, RULE], propensity=0.5).results
     assert [(result.recursive, result.confidence.basis) for result in results] == [
         (True, "bounds"),

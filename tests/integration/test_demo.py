@@ -1,19 +1,29 @@
 import json
 import os
 import re
+import select
 import shlex
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import psutil
+import pytest
 import requests
 
 
-def test_the_demo_tours_serves_and_leaves_nothing_behind(kb, neo4j, tmp_path):
+@pytest.fixture
+def users_database():
+    """A port that only shows whether anybody connected."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield listener
+
+
+def test_the_demo_tours_serves_and_leaves_nothing_behind(users_database, tmp_path):
     scratch, workspace = tmp_path / "scratch", tmp_path / "mine"
     scratch.mkdir()
-    variables = {f"LACUNA_{name.upper()}": value for name, value in neo4j.items()}
+    variables = {"LACUNA_NEO4J_URI": f"bolt://127.0.0.1:{users_database.getsockname()[1]}"}
     variables |= {"LACUNA_HOME": str(workspace), "TMPDIR": str(scratch), "COLUMNS": "80"}
     command = [Path(sys.executable).with_name("lacuna"), "demo", "--port", "0"]
     with subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE, text=True) as demo:
@@ -42,7 +52,7 @@ def test_the_demo_tours_serves_and_leaves_nothing_behind(kb, neo4j, tmp_path):
     assert not any(works_in(each, scratch) for each in psutil.process_iter(["cmdline"]))
     assert not list(scratch.iterdir())
     assert not workspace.exists()
-    assert kb.stats().facts == 0
+    assert not select.select([users_database], [], [], 0)[0]
 
 
 def send(curl_line):

@@ -85,7 +85,7 @@ def _rule_lines(result: "RuleResult") -> list[str]:
 def _wrap(rule: str, tags: list[str]) -> list[str]:
     """Break a rule between its atoms only."""
     width = shutil.get_terminal_size().columns
-    head, *pieces = *_BETWEEN_ATOMS.split(printable(rule).replace("\n", "\\n")), *tags
+    head, *pieces = _BETWEEN_ATOMS.split(printable(rule)) + tags
     lines = [head]
     for piece in pieces:
         if len(lines[-1]) + 1 + len(piece) <= width:
@@ -111,7 +111,7 @@ def _notes(reply: "ConfidenceReply") -> list[str]:
     if reply.skipped_empty:
         notes[0] += f" Skipped {count(reply.skipped_empty, 'rule')} without a body."
     if results:
-        notes[0] += " A rule predicts `body` facts, of which the KB records `support`."
+        notes[0] += " Body counts predictions; support, the recorded ones."
     if "propensity" in bases:
         notes.append(
             "A range in brackets has the basis `propensity`: it is a 95% interval, given that facts are "

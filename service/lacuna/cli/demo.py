@@ -108,7 +108,7 @@ def _print_tour(tour: "Tour", needs_token: bool) -> None:
     print_confidences(tour.confidence, truths=tour.true_confidences)
     _section("What should we ask about somebody new?", "Each question has the chance of a yes.")
     click.echo(f"\n{render_questions(tour.first_questions)}")
-    click.echo(f'\nAfter a yes to "{tour.first_questions.questions[0].text}"')
+    click.echo("\nAfter a yes to the first:")
     click.echo(render_questions(tour.next_questions.model_copy(update={"entity": None})))
     if tour.url:
         _section("Try the API", f"It is served at {tour.url} until you press Ctrl+C.")
@@ -125,7 +125,7 @@ def _section(title: str, text: str) -> None:
 def _curl_lines(tour: "Tour", needs_token: bool) -> Iterator[str]:
     curl = 'curl -H "Authorization: Bearer $LACUNA_TOKEN"' if needs_token else "curl"
     propensity = tour.propensity.model_dump(exclude_defaults=True)
-    bodies = {
+    bodies: dict[str, dict[str, object]] = {
         "confidence": {"rules": [tour.confidence.results[0].rule], "propensity": propensity},
         "questions": {"yes": [{"predicate": "keeps", "object": "griffin"}], "limit": 3},
     }

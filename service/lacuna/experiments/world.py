@@ -29,6 +29,9 @@ _PATHS = (
 )
 """The body of each rule: a path from a person to a tongue."""
 
+_TYPICAL_SEED = 57
+"""Of the seeds from 0 to 100, the one with the median squared error of the headlines: a typical draw."""
+
 _NUM_PEOPLE = 600
 _NUM_BARDS = 60
 _GIVEN_NAMES = [start + end for start, end in product(
@@ -64,7 +67,7 @@ class World:
     """What the KB holds."""
 
     @classmethod
-    def generate(cls, seed: int = 0) -> "World":
+    def generate(cls, seed: int = _TYPICAL_SEED) -> "World":
         """The same world for the same seed."""
         random = Random(seed)
         truth = list(dict.fromkeys(_invent(random)))

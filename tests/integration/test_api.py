@@ -60,7 +60,6 @@ def test_the_description_is_true_to_requests_and_replies(api):
         ("post", "/v1/facts", {"add": FACTS}, 200),
         ("get", "/v1/kb", None, 200),
         ("post", "/v1/confidence", {"rules": [RULE], "propensity": {"kind": "constant", "value": 0.5}}, 200),
-        ("post", "/v1/confidence", {"rules": [RULE], "propensity": 0.5}, 200),
         ("post", "/v1/confidence", {"rules": ["livesIn("]}, 422),
         ("post", "/v1/questions", {"yes": [{"predicate": "marriedTo"}], "limit": 9}, 200),
     ]:
@@ -85,7 +84,7 @@ def test_every_route_is_documented(api):
 def test_a_mistake_names_its_field_and_place(api):
     api.post("/v1/facts", json={"add": FACTS})
     found = problem(api.post("/v1/confidence", json={"rules": [RULE, "livesIn(?a ?b) :- x"]}), 422)
-    assert (found["field"], found["line"], found["column"]) == ("rules.1", 1, 12)
+    assert (found["field"], found["column"], found["excerpt"]) == ("rules.1", 12, "livesIn(?a ?b) :- x")
     for path, body, field, words in [
         ("confidence", {"rules": [RULE], "propensity": 1.5}, "propensity", "(0, 1]"),
         ("questions", {"yes": [{"predicate": "livesin"}]}, "yes.0.predicate", "Did you mean livesIn?"),

@@ -37,9 +37,11 @@ def serve_forever(kb: KnowledgeBase, host: str, port: int, ready: Callable[[str]
     Port 0 takes any free port. `ready` gets the URL once requests are accepted. Requests under way at the
     end have five seconds to finish.
     """
-    with listen(kb.store.settings, host, port) as listener:
-        kb.stats()  # Starts the database, so that its faults show now and the first request is quick.
-        server = create_http_server(kb, listener)
+    settings = kb.store.settings
+    # Requests go to a second, silent facade: their progress does not belong on the server's terminal.
+    with listen(settings, host, port) as listener, KnowledgeBase(**dict(settings)) as quiet:
+        kb.stats()  # Starts the database, so that its progress and its faults show now.
+        server = create_http_server(quiet, listener)
         previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             ready(_url(listener))

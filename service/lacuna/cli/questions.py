@@ -1,7 +1,7 @@
 """The command that says what to ask next."""
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -37,7 +37,7 @@ def _read_claims(
 @click.option("--model", metavar="NAME", help="default, naive_bayes or naive_bayes_as_written.")
 @click.option("--limit", type=int, default=5, show_default=True, help="The most questions to show.")
 @common_options
-def questions(run: Invocation, **options: object) -> None:
+def questions(run: Invocation, **options: Any) -> None:
     """Suggest what to ask about an entity, new or known.
 
     An answer is a predicate, or a predicate, = and an object. Repeat an option for each answer. Put a

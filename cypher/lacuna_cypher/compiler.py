@@ -34,6 +34,13 @@ class Schema(NamedTuple):
     tables: Mapping[str, Table]
     node: Callable[[str], Node]
 
+    def type_name(self, predicate: str) -> str:
+        """A predicate's relationship type, checked to be safe in a query's text."""
+        name = self.tables[predicate].type
+        if not _TYPE_NAME.fullmatch(name):
+            raise ValueError(f"{name!r} is not safe as a relationship type")
+        return name
+
 
 class Query(NamedTuple):
     text: str
@@ -173,9 +180,7 @@ class _Writer:
         return f"coalesce({left.name}.{self._schema.node(right).property} <> {self._parameter(right)}, true)"
 
     def _pattern(self, atom: Atom) -> str:
-        name = self._schema.tables[atom.predicate].type
-        if not _TYPE_NAME.fullmatch(name):
-            raise ValueError(f"{name!r} is not safe as a relationship type")
+        name = self._schema.type_name(atom.predicate)
         return f"({self._node(atom.subject)})-[:{name}]->({self._node(atom.object)})"
 
     def _node(self, argument: Argument) -> str:

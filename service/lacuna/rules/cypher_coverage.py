@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from lacuna.progress import Progress, silent
 from lacuna.rules.bindings import Bindings, query_for, schema_of, stream_bindings
 from lacuna.rules.coverage import Coverage, Side
 from lacuna.rules.printing import print_rule
+from lacuna.rules.short_paths import group_short_paths, stream_short_paths
 from lacuna.rules.tally import Tally
 from lacuna_cypher import Atom, Rule, Variable
 
@@ -28,6 +29,7 @@ _QUERY_SLOTS = threading.Semaphore(2 * _QUERIES_PER_REQUEST)
 class CoveredRule(NamedTuple):
     coverage: Coverage
     cypher: str
+    """A query for this rule alone. Many short rules may have been counted by one that they share."""
     parameters: dict[str, str]
 
 
@@ -119,25 +121,45 @@ class _Batch:
         schema = schema_of(catalog)
         cancelled = threading.Event()
 
-        def run(body: Rule, rules: list[Rule]) -> int:
-            tallies = {rule: Tally(heads[rule.head.predicate]) for rule in rules}
+        def run_shared(group: list[Rule]) -> list[Rule]:
+            finished = []
+            with _QUERY_SLOTS:
+                for body, pairs in stream_short_paths(self._store, group, schema):
+                    if cancelled.is_set():
+                        break
+                    for rule in by_body[body]:
+                        coverage = Coverage.from_pairs(pairs, heads[rule.head.predicate])
+                        self._fresh[rule] = self._stamp(rule, catalog), coverage
+                    finished.append(body)
+            return finished
+
+        def run_alone(body: Rule) -> list[Rule]:
+            tallies = {rule: Tally(heads[rule.head.predicate]) for rule in by_body[body]}
             try:
                 with _QUERY_SLOTS, closing(stream_bindings(self._store, body, schema, cancelled)) as chunks:
                     for bindings in chunks:
                         for rule, tally in tallies.items():
                             tally.add(*self._pairs(rule.head, bindings))
             except LimitError as error:
-                raise self._too_large(rules[0], catalog, error) from None
+                raise self._too_large(by_body[body][0], catalog, error) from None
             for rule, tally in tallies.items():
                 self._fresh[rule] = self._stamp(rule, catalog), tally.coverage()
-            return len(rules)
+            return [body]
 
+        def wait_for(futures: list[Future[list[Rule]]]) -> None:
+            nonlocal done
+            for future in as_completed(futures):
+                done += sum(len(by_body.pop(body)) for body in future.result())
+                self._progress("Scoring rules", done, len(self._written))
+
+        groups = group_short_paths(list(by_body), schema)
+        shared = {body for group in groups for body in group}
         with ThreadPoolExecutor(_QUERIES_PER_REQUEST) as pool:
             try:
                 self._progress("Scoring rules", done, len(self._written))
-                for future in as_completed([pool.submit(run, *each) for each in by_body.items()]):
-                    done += future.result()
-                    self._progress("Scoring rules", done, len(self._written))
+                futures = [pool.submit(run_shared, group) for group in groups]
+                wait_for(futures + [pool.submit(run_alone, body) for body in by_body if body not in shared])
+                wait_for([pool.submit(run_alone, body) for body in by_body])
             finally:
                 cancelled.set()
                 pool.shutdown(cancel_futures=True)

@@ -26,7 +26,7 @@ FORMATS = {
 def read_rdf(path: Path, base: str | None, prefixes: dict[str, str]) -> Iterator[Batch]:
     """The facts of a file. Its prefixes are added to `prefixes` once all are read."""
     with open_bytes(path) as stream:
-        digest = hashlib.file_digest(stream, "sha256").hexdigest()[:16]  # type: ignore[arg-type]
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()[:16]  # type: ignore[call-overload]
     blanks: dict[str, str] = {}
 
     def term(node: object) -> str:

@@ -64,7 +64,7 @@ class Catalog:
         return f"The KB has no predicate {text}.{hint}"
 
     def register(self, terms: Iterable[str]) -> list[Predicate]:
-        """The entry of each predicate, with the next ids and fresh type names for new ones. Stores nothing."""
+        """Each predicate's entry, with the next id and a fresh type name if it is new. Stores nothing."""
         entries = {predicate.term: predicate for predicate in self.predicates}
         taken = {predicate.type for predicate in self.predicates}
         chosen = []

@@ -1,7 +1,7 @@
 """The connection to Neo4j. Every query goes through here, and comes back with Lacuna's own errors."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -54,7 +54,7 @@ class Database:
             return self._run(text, parameters)
 
     def stream(
-        self, text: str, parameters: Mapping[str, Any], *, timeout_seconds: float | None = None
+        self, text: str, parameters: dict[str, Any], *, timeout_seconds: float | None = None
     ) -> Iterator[Record]:
         """Run a read exactly once. Running out of time or memory is a `LimitError`."""
         with self._session(neo4j.READ_ACCESS) as session:

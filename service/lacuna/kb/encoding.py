@@ -87,7 +87,7 @@ def _check_term(term: str) -> None:
         raise InputError(f"The name {term[:80]!r} holds a NUL character.")
     if size > MAX_NAME_BYTES and not is_literal(term):
         raise InputError(
-            f"The name {term[:80]!r}... is over {MAX_NAME_BYTES} bytes long. Put text in quotes, as a literal."
+            f"The name {term[:80]!r}... is over {MAX_NAME_BYTES} bytes. Put text in quotes, as a literal."
         )
 
 

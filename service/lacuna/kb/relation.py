@@ -53,7 +53,8 @@ class Relation:
 
 
 def pair_keys(subjects: ArrayLike, objects: ArrayLike) -> Counts:
-    return np.asarray(subjects, np.int64) << 32 | np.asarray(objects, np.int64)
+    keys: Counts = np.asarray(subjects, np.int64) << 32 | np.asarray(objects, np.int64)
+    return keys
 
 
 def distinct(values: NDArray[Integer]) -> NDArray[Integer]:

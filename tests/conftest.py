@@ -107,7 +107,9 @@ def _container(release):
 @contextmanager
 def _managed(release, home):
     # The short idle time clears up after a test run that was killed.
-    server = ManagedServer(Settings(home=home, neo4j_heap_mb=2048, idle_minutes=0.1), release=release)
+    settings = Settings(home=home, neo4j_heap_mb=2048, idle_minutes=0.1)
+    # Tests are over before Java's optimising compiler has paid for itself.
+    server = ManagedServer(settings, release=release, java_options=["-XX:TieredStopAtLevel=1"])
     try:
         yield server.acquire()
     finally:

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lacuna.kb.workspace import create_workspace
+
 _MAX_ENTRIES = 100_000
 
 
@@ -20,8 +22,8 @@ class Cache:
     A cache that cannot be read or written, on a full disk say, only costs time: it raises nothing.
     """
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, home: Path) -> None:
+        self._home = home
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
 
@@ -59,8 +61,10 @@ class Cache:
         return []
 
     def _open(self) -> sqlite3.Connection:
-        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        connection = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
+        create_workspace(self._home)
+        folder = self._home / "cache"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        connection = sqlite3.connect(folder / "arrays.sqlite", isolation_level=None, check_same_thread=False)
         connection.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
             "CREATE TABLE IF NOT EXISTS arrays (key TEXT PRIMARY KEY, stamp TEXT, types TEXT, data BLOB)"

@@ -37,7 +37,7 @@ class Store:
     def __init__(self, settings: Settings, progress: Progress = silent) -> None:
         self.settings = settings
         self.database = Database(settings, progress)
-        self.cache = Cache(settings.home / "cache" / "arrays.sqlite")
+        self.cache = Cache(settings.home)
         self._loader = Loader(self.database, self.cache, self.catalog)
         self._catalog: Catalog | None = None
         self._snapshot: Snapshot | None = None

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -47,11 +47,17 @@ class ManagedServer:
     """One workspace's server, shared by every thread and process that uses the workspace."""
 
     def __init__(
-        self, settings: Settings, progress: Progress = silent, *, release: Release = CURRENT
+        self,
+        settings: Settings,
+        progress: Progress = silent,
+        *,
+        release: Release = CURRENT,
+        java_options: Sequence[str] = (),
     ) -> None:
         self._settings = settings
         self._progress = progress
         self._release = release
+        self._java_options = java_options
         self._folder = ServerFolder(settings.home / "neo4j")
         self._user: BaseFileLock | None = None
 
@@ -140,7 +146,7 @@ class ManagedServer:
         heap_mb = self._settings.neo4j_heap_mb or configuration.default_heap_mb()
         configuration.configure(folder, self._release, heap_mb)
         folder.log.write_bytes(b"")
-        options = archive_options(library, folder.class_list)
+        options = [*archive_options(library, folder.class_list), *self._java_options]
         java = configuration.java_command(library, self._release.main_class, heap_mb, *options)
         server = folder.launch("server", [*java, "--config-dir", str(folder.conf)])
         self._watch(server)

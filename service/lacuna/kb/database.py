@@ -1,7 +1,7 @@
 """The connection to Neo4j. Every query goes through here, and comes back with Lacuna's own errors."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -55,7 +55,7 @@ class Database:
 
     def stream(
         self, text: str, parameters: dict[str, Any], *, timeout_seconds: float | None = None
-    ) -> Iterator[Record]:
+    ) -> Generator[Record, None, None]:
         """Run a read exactly once. Running out of time or memory is a `LimitError`."""
         with self._session(neo4j.READ_ACCESS) as session:
             try:

@@ -80,10 +80,11 @@ class Store:
         with self.exclusive() as catalog:
             return work(catalog)
 
-    def relation(self, catalog: Catalog, predicate: str) -> Relation:
-        """The facts of a canonical predicate as of `catalog`. May raise `StaleReadError`."""
-        entry = catalog.by_term.get(predicate)
-        return self._loader.relations(catalog, [entry])[0] if entry else Relation.of()
+    def relations(self, catalog: Catalog, predicates: Iterable[str]) -> dict[str, Relation]:
+        """The facts of canonical predicates as of `catalog`. May raise `StaleReadError`."""
+        found = dict.fromkeys(predicates, Relation.of())
+        known = [catalog.by_term[term] for term in found if term in catalog.by_term]
+        return found | dict(zip((p.term for p in known), self._loader.relations(catalog, known), strict=True))
 
     def snapshot(self) -> Snapshot:
         """All facts of the last finished revision. The same object is returned until they change."""

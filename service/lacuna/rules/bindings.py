@@ -6,7 +6,6 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing
 from itertools import chain
-from typing import cast
 
 import numpy as np
 from neo4j import Record
@@ -51,8 +50,7 @@ def stream_bindings(
     def run(query: Query) -> Generator[Record, None, None]:
         # To Neo4j, a timeout of 0 is none.
         seconds = max(deadline - time.monotonic(), 0.001)
-        stream = store.database.stream(*query, timeout_seconds=seconds)
-        with closing(cast("Generator[Record, None, None]", stream)) as records:
+        with closing(store.database.stream(*query, timeout_seconds=seconds)) as records:
             for record in records:
                 if cancelled.is_set():
                     raise CancelledError

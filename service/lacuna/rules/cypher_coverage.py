@@ -80,9 +80,7 @@ class _Batch:
             if predicate not in catalog.by_term:
                 raise InputError(catalog.describe_unknown(predicate), field="rules")
         self._constant_ids = self._number_head_constants(catalog)
-        heads = {
-            rule.head.predicate: self._store.relation(catalog, rule.head.predicate) for rule in self._written
-        }
+        heads = self._store.relations(catalog, (rule.head.predicate for rule in self._written))
         coverages: dict[Rule, Coverage] = {}
         by_body: dict[Rule, list[Rule]] = {}
         for rule in self._written:

@@ -5,10 +5,10 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 import requests
-from lacuna.knowledge_base import KnowledgeBase
 from waitress import wasyncore
 
 from lacuna.api.server import create_http_server, listen
+from lacuna.knowledge_base import KnowledgeBase
 
 
 class Client(requests.Session):

@@ -39,3 +39,7 @@ RETURN collect(i), collect(node.id), collect(id(node))
 UNWIND $subjects AS subject
 MATCH (:Resource {uri: subject})-[:TYPE]->(value:Literal)
 RETURN subject, collect(value.term)
+
+// name: graphs
+MATCH (s)-[fact]->(o) WHERE fact.graphs IS NOT NULL
+RETURN type(fact), fact.graphs, collect(s.id), collect(o.id)

@@ -19,5 +19,13 @@ CREATE CONSTRAINT lacuna_literal IF NOT EXISTS FOR (node:Literal) REQUIRE node.k
 
 // name: create_meta
 MERGE (meta:Lacuna {key: 'meta'})
-ON CREATE SET meta += {format: $format, id: $id, revision: 0, changes: 0, num_terms: 0, prefixes: '{}'}
+ON CREATE SET meta += $meta
 MERGE (:Lease)
+
+// name: mark_indexed
+MATCH (meta:Lacuna)
+REMOVE meta.unindexed
+
+// name: anything_stored
+MATCH (node) WHERE NOT node:Lease AND NOT (node:Lacuna AND node.changes = 0)
+RETURN 1 LIMIT 1

@@ -6,9 +6,10 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
+from uuid import uuid4
 
 from lacuna.errors import InputError, did_you_mean
-from lacuna.kb.terms import shorten, spellings
+from lacuna.kb.terms import STANDARD_PREFIXES, shorten, spellings
 
 
 class Predicate(NamedTuple):
@@ -38,6 +39,10 @@ class Catalog:
     predicates: tuple[Predicate, ...]
     """Every predicate that was ever registered, those without facts included."""
     prefixes: Mapping[str, str]
+
+    @classmethod
+    def empty(cls) -> "Catalog":
+        return cls(uuid4().hex, 0, 0, 0, (), STANDARD_PREFIXES)
 
     @cached_property
     def by_term(self) -> dict[str, Predicate]:

@@ -1,8 +1,9 @@
 """The connection to Neo4j. Every query goes through here, and comes back with Lacuna's own errors."""
 
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import neo4j
@@ -19,8 +20,10 @@ from neo4j.exceptions import (
 
 from lacuna.errors import InputError, LacunaError, LimitError, StorageError, UnavailableError
 from lacuna.kb.managed import ManagedServer
+from lacuna.kb.managed.admin import ImportFiles
 from lacuna.progress import Progress, silent
 from lacuna.settings import Settings
+from lacuna_cypher.named import query
 
 _TIMED_OUT = ("TransactionTimedOut", "LockClientStopped", "LockAcquisitionTimeout")
 
@@ -43,7 +46,7 @@ class Database:
     def __init__(self, settings: Settings, progress: Progress = silent) -> None:
         self._settings = settings
         self._server = None if settings.neo4j_uri else ManagedServer(settings, progress)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._driver: neo4j.Driver | None = None
 
     def run(self, text: str, **parameters: Any) -> list[Record]:
@@ -80,6 +83,25 @@ class Database:
                 raise
             if not commit:
                 transaction.rollback()
+
+    def connect(self) -> None:
+        """Start the managed server now, if it is not running."""
+        self._connect()
+
+    def replace(self, write_files: Callable[[Path], ImportFiles]) -> bool:
+        """See `ManagedServer.replace`. Other threads wait. An outside server is never replaced."""
+        if not self._server:
+            return False
+        stored = query("schema.anything_stored")
+        with self._lock:
+            if self._server.has_database() and self.run(stored):
+                return False
+            try:
+                # This second look is under the server's lock, so it must not try to reconnect.
+                return self._server.replace(lambda: not self._run(stored, {}), write_files)
+            finally:
+                if self._driver and not self._server.status().running:
+                    self._forget(self._driver)
 
     def close(self) -> None:
         with self._lock:

@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lacuna.errors import InputError
-from lacuna.kb.relation import Ids, pair_keys
+from lacuna.kb.relation import Counts, Ids, pair_keys
+from lacuna.kb.spool import SpooledTerms
 from lacuna.kb.terms import Triple, is_blank, is_literal
 
 DEFAULT_GRAPH = ""
@@ -46,19 +48,30 @@ class EncodedFacts:
     def __len__(self) -> int:
         return len(self.subjects)
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if isinstance(self.terms, SpooledTerms):
+            self.terms.close()
+
 
 def encode(batches: Iterable[Batch]) -> EncodedFacts:
-    """Number the terms and drop repeats. Raises `InputError` for a term that cannot be stored."""
+    """Number the terms and drop repeats. Raises `InputError` for a term that cannot be stored.
+
+    Memory follows the number of facts and of distinct terms. Leave the result's `with` block to free the
+    temporary file that holds long literals.
+    """
     terms, predicates, graphs = _numbering(), _numbering(), _numbering()
     columns = [array("i") for _ in range(4)]
+    spool = SpooledTerms()
     for batch in batches:
         in_graphs = batch.graphs or repeat(DEFAULT_GRAPH, len(batch.subjects))
-        for column, numbers, texts in zip(
-            columns, (terms, predicates, terms, graphs), (*batch[:3], in_graphs), strict=True
-        ):
-            column.extend(map(numbers.__getitem__, texts))
-    for term in (*terms, *predicates):
-        _check_term(term)
+        texts = batch.subjects, batch.predicates, spool.set_aside(batch.objects), in_graphs
+        for column, numbers, text in zip(columns, (terms, predicates, terms, graphs), texts, strict=True):
+            column.extend(map(numbers.__getitem__, text))
+    _check_terms([term for term in terms if isinstance(term, str)])
+    _check_terms([*predicates, *filter(None, graphs)])
     for predicate in predicates:
         if is_literal(predicate) or is_blank(predicate):
             raise InputError(f"A predicate must be a name or an IRI, and {predicate[:80]} is not.")
@@ -69,11 +82,26 @@ def encode(batches: Iterable[Batch]) -> EncodedFacts:
     first = np.ones(len(s), bool)
     first[1:] = (s[1:] != s[:-1]) | (p[1:] != p[:-1]) | (o[1:] != o[:-1])
     graph_sets, set_of_fact = _graph_sets(list(graphs), g, np.flatnonzero(first).astype(np.int32))
-    return EncodedFacts(list(terms), list(predicates), graph_sets, s[first], p[first], o[first], set_of_fact)
+    return EncodedFacts(
+        spool.with_order(list(terms)), list(predicates), graph_sets, s[first], p[first], o[first], set_of_fact
+    )
 
 
-def _numbering() -> defaultdict[str, int]:
+def group_rows(rows: Counts, *columns: NDArray[Any]) -> list[Counts]:
+    """Split rows into groups that agree in every column. Each keeps its order."""
+    kinds = np.stack([column[rows] for column in columns])
+    order = np.lexsort(kinds)
+    return np.split(rows[order], np.flatnonzero(np.diff(kinds[:, order]).any(axis=0)) + 1)
+
+
+def _numbering() -> defaultdict[Any, int]:
     return defaultdict(count().__next__)
+
+
+def _check_terms(terms: list[str]) -> None:
+    for term in terms:
+        if not (0 < len(term) <= MAX_NAME_BYTES // 4 and term.isprintable()):
+            _check_term(term)
 
 
 def _check_term(term: str) -> None:

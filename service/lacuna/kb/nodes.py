@@ -1,6 +1,7 @@
 """Finding the nodes of terms in Neo4j."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from lacuna.kb.terms import is_literal, literal_key
 from lacuna_cypher.named import query
 
 BATCH_SIZE = 50_000
-_BATCH_CHARACTERS = 16_000_000
+_BATCH_CHARACTERS = 8_000_000
 
 
 class Nodes(NamedTuple):
@@ -52,10 +53,17 @@ def term_batches(terms: Sequence[str], positions: Counts) -> Iterator[TermBatch]
     """The terms at these positions, in batches."""
     for start in range(0, len(positions), BATCH_SIZE):
         window = positions[start : start + BATCH_SIZE]
-        texts = np.array([terms[position] for position in window.tolist()], object)
-        literals = np.fromiter(map(is_literal, texts), bool, len(texts))
-        parts = np.cumsum(np.fromiter(map(len, texts), int, len(texts))) // _BATCH_CHARACTERS
-        for part in np.unique(parts):
-            for kind, of_kind in (("resources", ~literals), ("literals", literals)):
-                if (chosen := of_kind & (parts == part)).any():
-                    yield TermBatch(kind, window[chosen], texts[chosen].tolist())
+        texts, size, done = [], 0, 0
+        for position in window.tolist():
+            texts.append(text := terms[position])
+            if (size := size + len(text)) > _BATCH_CHARACTERS:
+                yield from _by_kind(window[done : done + len(texts)], texts)
+                texts, size, done = [], 0, done + len(texts)
+        yield from _by_kind(window[done:], texts)
+
+
+def _by_kind(positions: Counts, terms: list[str]) -> Iterator[TermBatch]:
+    literals = np.fromiter(map(is_literal, terms), bool, len(terms))
+    for kind, chosen in (("resources", ~literals), ("literals", literals)):
+        if chosen.any():
+            yield TermBatch(kind, positions[chosen], list(compress(terms, chosen.tolist())))

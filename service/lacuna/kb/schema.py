@@ -22,7 +22,16 @@ def read_meta(database: Database) -> Meta:
             f"This database has format {meta['format']}, and this Lacuna reads up to {FORMAT}. "
             "Upgrade Lacuna."
         )
+    if meta.get("unindexed"):  # The admin importer makes no indexes.
+        _create_constraints(database)
+        database.run(query("schema.mark_indexed"))
     return meta
+
+
+def new_meta() -> Meta:
+    """The meta node of an empty KB."""
+    counts = {"revision": 0, "changes": 0, "num_terms": 0}
+    return {"key": "meta", "format": FORMAT, "id": uuid4().hex, "prefixes": "{}", **counts}
 
 
 def _find_meta(database: Database) -> Meta | None:
@@ -33,15 +42,19 @@ def _find_meta(database: Database) -> Meta | None:
 def _set_up(database: Database) -> Meta:
     # The meta node is the first that Lacuna makes, so look for it again after seeing any node.
     if not database.run(query("schema.any_node")):
-        for constraint in ("unique_meta", "unique_resources", "unique_literals"):
-            _create_constraint(database, constraint)
-        database.run(query("schema.create_meta"), format=FORMAT, id=uuid4().hex)
+        _create_constraints(database)
+        database.run(query("schema.create_meta"), meta=new_meta())
     if meta := _find_meta(database):
         return meta
     raise StorageError(
         "This Neo4j database holds other data, and Lacuna will not write to it. Point LACUNA_NEO4J_URI and "
         "LACUNA_NEO4J_DATABASE at an empty database, or unset them to use the managed one."
     )
+
+
+def _create_constraints(database: Database) -> None:
+    for name in ("unique_meta", "unique_resources", "unique_literals"):
+        _create_constraint(database, name)
 
 
 def _create_constraint(database: Database, name: str, attempts: int = 10) -> None:

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from uuid import uuid4
 
 import numpy as np
 
 from lacuna.kb.catalog import Catalog
 from lacuna.kb.encoding import Batch, encode
 from lacuna.kb.relation import Ids, Mask, Relation
-from lacuna.kb.terms import STANDARD_PREFIXES, Triple, canonical, is_literal, spellings
+from lacuna.kb.terms import Triple, canonical, is_literal, spellings
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +29,12 @@ class Snapshot:
         facts = encode([Batch.of([(canonical(s), canonical(p), canonical(o)) for s, p, o in triples])])
         bounds = np.searchsorted(facts.predicates, np.arange(len(facts.predicate_terms) + 1))
         relations = [Relation(facts.subjects[a:b], facts.objects[a:b]) for a, b in pairwise(bounds)]
-        catalog = Catalog(uuid4().hex, 1, 1, len(facts.terms), (), STANDARD_PREFIXES)
+        catalog = replace(Catalog.empty(), revision=1, changes=1, num_terms=len(facts.terms))
         predicates = tuple(
             predicate._replace(facts=len(relations[predicate.id]), version=1)
             for predicate in catalog.register(facts.predicate_terms)
         )
-        return cls(replace(catalog, predicates=predicates), facts.terms, relations)
+        return cls(replace(catalog, predicates=predicates), list(facts.terms), relations)
 
     @cached_property
     def subjects(self) -> Ids:

@@ -86,12 +86,21 @@ class Store:
         known = [catalog.by_term[term] for term in found if term in catalog.by_term]
         return found | dict(zip((p.term for p in known), self._loader.relations(catalog, known), strict=True))
 
-    def snapshot(self) -> Snapshot:
-        """All facts of the last finished revision. The same object is returned until they change."""
+    def snapshot(self, catalog: Catalog | None = None) -> Snapshot:
+        """All facts, by default of the last finished revision. It is the same object until they change.
+
+        With a catalog, which is for work inside `read`, it may raise `StaleReadError`.
+        """
         known = self._snapshot
-        if not known or not known.catalog.same_facts(self.catalog()):
-            self._snapshot = known = self.read(self._load_snapshot)
-        return known
+        if known and known.catalog.same_facts(catalog or self.catalog()):
+            return known
+        if not catalog:
+            return self.read(self.snapshot)
+        relations, terms = self._loader.relations(catalog, catalog.predicates), self._loader.terms(catalog)
+        if not self.catalog().same_facts(catalog):  # A removal may have taken some of the terms.
+            raise StaleReadError
+        self._snapshot = snapshot = Snapshot(catalog, terms, relations)
+        return snapshot
 
     def find_terms(self, catalog: Catalog, texts: Iterable[str]) -> dict[str, StoredTerm]:
         """The subjects and objects that users mean by these texts. Unknown ones are left out."""
@@ -126,7 +135,3 @@ class Store:
         predicates = tuple(Predicate(*row) for row in self.database.run(query("read.predicates")))
         prefixes = {**json.loads(meta["prefixes"]), **STANDARD_PREFIXES}
         return Catalog(meta["id"], meta["revision"], meta["changes"], meta["num_terms"], predicates, prefixes)
-
-    def _load_snapshot(self, catalog: Catalog) -> Snapshot:
-        relations = self._loader.relations(catalog, catalog.predicates)
-        return Snapshot(catalog, self._loader.terms(catalog), relations)

@@ -1,17 +1,16 @@
 """Adding and removing facts through Bolt."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lacuna.kb.catalog import Catalog, Predicate
 from lacuna.kb.change import Change
-from lacuna.kb.database import Database
-from lacuna.kb.encoding import DEFAULT_GRAPH, EncodedFacts, encode
+from lacuna.kb.database import Database, Transaction
+from lacuna.kb.encoding import DEFAULT_GRAPH, EncodedFacts, encode, group_rows
 from lacuna.kb.nodes import BATCH_SIZE, Nodes, find_nodes, term_batches
 from lacuna.kb.relation import Counts
 from lacuna.kb.store import Store
@@ -32,10 +31,12 @@ def write_facts(
     *,
     prefixes: Mapping[str, str] | None = None,
     progress: Progress = silent,
+    finish: Callable[[Transaction, Written], object] | None = None,
 ) -> Written:
     """Make one change, wholly or not at all. No fact may be both added and removed.
 
     A change that alters nothing keeps the revision. A prefix that the KB already has keeps its meaning.
+    `finish` may write more in the change's last transaction.
     """
     with store.exclusive() as catalog:
         adding = _compare(store.database, catalog, add, progress)
@@ -43,7 +44,11 @@ def write_facts(
         new_rows, gone_rows = np.flatnonzero(adding.addresses < 0), np.flatnonzero(removing.addresses >= 0)
         all_prefixes = {**(prefixes or {}), **catalog.prefixes}
         if not (len(new_rows) or len(gone_rows) or adding.wider_graphs or all_prefixes != catalog.prefixes):
-            return Written(0, 0, catalog.revision)
+            written = Written(0, 0, catalog.revision)
+            if finish:
+                with store.database.transaction() as only:
+                    finish(only, written)
+            return written
 
         growth = adding.count(new_rows)
         growth.subtract(removing.count(gone_rows))
@@ -54,10 +59,13 @@ def write_facts(
         _create_terms(change, adding, new_terms, catalog.num_terms, progress)
         _create_facts(change, adding, new_rows, catalog.num_terms, progress)
         _widen_graphs(change, adding)
+        written = Written(len(new_rows), len(gone_rows), catalog.revision + 1)
         with change.finishing({p.type: number for p, number in growth.items()}, all_prefixes) as last:
             if len(gone_rows):
                 last.run(query("write.delete_facts"), facts=removing.addresses[gone_rows].tolist())
-    return Written(len(new_rows), len(gone_rows), catalog.revision + 1)
+            if finish:
+                finish(last, written)
+    return written
 
 
 @dataclass
@@ -136,10 +144,7 @@ def _create_facts(
         }
 
     for rows in _batches(new, "Writing facts", progress):
-        kinds = np.stack([stamped[rows], facts.graphs[rows], facts.predicates[rows]])
-        order = np.lexsort(kinds)
-        cuts = np.flatnonzero(np.diff(kinds[:, order]).any(axis=0)) + 1
-        groups = [group(rows[order[start:stop]]) for start, stop in pairwise([0, *cuts, len(rows)])]
+        groups = list(map(group, group_rows(rows, stamped, facts.graphs, facts.predicates)))
         change.write("write.create_facts", groups=groups)
 
 

@@ -18,10 +18,13 @@ _RECORD = "-XX:DumpLoadedClassList="
 
 def archive_options(library: Path, class_list: Path) -> list[str]:
     """Java's options to use the library's archive, or else to write the list for one."""
+    return reuse_options(library) or [f"{_RECORD}{class_list}"]
+
+
+def reuse_options(library: Path) -> list[str]:
+    """Java's options to use the library's archive, if there is one. Java ignores one that is damaged."""
     archive = _archive_path(library)
-    if archive.exists():
-        return [f"-XX:SharedArchiveFile={archive}", "-XX:+VerifySharedSpaces"]  # A damaged one is ignored.
-    return [f"{_RECORD}{class_list}"]
+    return [f"-XX:SharedArchiveFile={archive}", "-XX:+VerifySharedSpaces"] if archive.exists() else []
 
 
 def build_archive(server_command: list[str]) -> None:

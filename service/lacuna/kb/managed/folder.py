@@ -1,6 +1,9 @@
 """The managed server's folder, through which commands and the watcher agree on what runs."""
 
+import shutil
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
@@ -47,6 +50,27 @@ class ServerFolder:
         """Make the folder, for its owner's eyes only."""
         self.path.mkdir(mode=0o700, exist_ok=True)
         self._run.mkdir(exist_ok=True)
+
+    @contextmanager
+    def draft(self) -> Iterator["ServerFolder"]:
+        """A folder in which to build a database. Its name is new, as a killed importer may still be writing."""
+        draft = ServerFolder(self.path / f"draft-{uuid4().hex}")
+        draft.create()
+        try:
+            yield draft
+        finally:
+            self.remove_drafts()
+
+    def remove_drafts(self) -> None:
+        for path in self.path.glob("draft-*"):
+            shutil.rmtree(path, ignore_errors=True)
+
+    def last_fault(self) -> str:
+        """The root of the Java stack trace in the log, or else its last line that is not part of one."""
+        text = self.log.read_text("utf-8", errors="replace")
+        lines = [line for line in text.splitlines() if line[:1].strip()] or ["it printed nothing"]
+        causes = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
+        return (causes or lines)[-1].strip().rstrip(".") + "."
 
     def lock(self) -> BaseFileLock:
         return FileLock(self._run / "lock")

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from filelock import BaseFileLock, Timeout
 
 from lacuna.errors import StorageError
 from lacuna.kb.managed import configuration, processes
+from lacuna.kb.managed.admin import ImportFiles, run_import
 from lacuna.kb.managed.class_archive import archive_options
 from lacuna.kb.managed.folder import ServerFolder
 from lacuna.kb.managed.release import CURRENT, Release
@@ -98,10 +99,41 @@ class ManagedServer:
         if not self._folder.path.exists():
             return False
         with self._locked():
-            servers = list(processes.find_all("server", self._folder.path))
-            for process in [*servers, *processes.find_all("watcher", self._folder.path)]:
-                processes.end(process)
-            return bool(servers)
+            return self._stop()
+
+    def has_database(self) -> bool:
+        """Whether a server was ever started here, or a database built."""
+        return (self._folder.data / "databases").exists()
+
+    def replace(self, is_empty: Callable[[], bool], write_files: Callable[[Path], ImportFiles]) -> bool:
+        """Build a database from the files that `write_files` puts in a folder, and swap it in.
+
+        Returns False, with nothing changed, if the server has another user or its database is not empty.
+        Otherwise the server is left stopped. A failure or a kill leaves either the old database or the new.
+        """
+        folder = self._folder
+        with self._locked():
+            if folder.count_users() > bool(self._user):
+                return False
+            if self.has_database() and not (self._user and is_empty()):
+                return False
+            library = self._release.install(self._settings.downloads, self._progress)
+            with folder.draft() as draft:
+                files = write_files(draft.path)
+                self._stop()
+                configuration.configure(draft, self._release, configuration.default_heap_mb())
+                run_import(library, draft, files, self._progress)
+                folder.password.unlink(missing_ok=True)  # So that the next start makes an account.
+                if folder.data.exists():
+                    folder.data.rename(draft.path / "replaced")
+                draft.data.rename(folder.data)
+            return True
+
+    def _stop(self) -> bool:
+        servers = list(processes.find_all("server", self._folder.path))
+        for process in [*servers, *processes.find_all("watcher", self._folder.path)]:
+            processes.end(process)
+        return bool(servers)
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -146,13 +178,14 @@ class ManagedServer:
         heap_mb = self._settings.neo4j_heap_mb or configuration.default_heap_mb()
         configuration.configure(folder, self._release, heap_mb)
         folder.log.write_bytes(b"")
+        folder.remove_drafts()
         options = [*archive_options(library, folder.class_list), *self._java_options]
         java = configuration.java_command(library, self._release.main_class, heap_mb, *options)
         server = folder.launch("server", [*java, "--config-dir", str(folder.conf)])
         self._watch(server)
         port = self._await_port(server)
         if not port:
-            raise StorageError(f"Neo4j did not start: {_last_cause(folder.log)} See {folder.log}.")
+            raise StorageError(f"Neo4j did not start: {folder.last_fault()} See {folder.log}.")
         return port
 
     def _watch(self, server: psutil.Process) -> None:
@@ -180,10 +213,3 @@ def _try_lock(lock: BaseFileLock) -> bool:
 
 def _uri(port: int) -> str:
     return f"bolt://127.0.0.1:{port}"
-
-
-def _last_cause(log: Path) -> str:
-    """The root of the Java stack trace in the log, or else its last line."""
-    lines = log.read_text("utf-8", errors="replace").strip().splitlines() or ["it printed nothing"]
-    causes = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
-    return (causes or lines)[-1].strip().rstrip(".") + "."

@@ -1,0 +1,36 @@
+"""The options of the commands that read tables."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--header/--no-header": {"help": "Whether a table's first row names its columns."},
+    "--columns": {"metavar": "ROLES", "help": "Such as subject,object,predicate or subject=Person,..."},
+    "--wide": {"is_flag": True, "help": "A row for each entity and a column for each predicate."},
+    "--separator": {"metavar": "CHAR", "help": "A character, or tab, comma, semicolon, space or pipe."},
+    "--quotes": {
+        "type": click.Choice(["cells", "literals", "names"]),
+        "help": "Whether quotes wrap cells, mark literals or belong to names.",
+    },
+    "--encoding": {"metavar": "NAME", "help": "A table's encoding, such as cp1250."},
+    "--sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
+    "--skip-rows": {"type": int, "metavar": "N", "help": "Leave out the first N rows of a table."},
+}
+
+
+def table_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the table options, and pass it a `TableOptions` as `table`."""
+
+    @wraps(command)
+    def run(*arguments: Any, **options: Any) -> None:
+        from lacuna.exchange.tables import TableOptions
+
+        given = {name: value for name in TableOptions.model_fields if (value := options.pop(name)) is not None}
+        command(*arguments, table=TableOptions.parse(given), **options)
+
+    for flag, settings in reversed(_OPTIONS.items()):
+        run = click.option(flag, default=None, **settings)(run)  # type: ignore[assignment]
+    return run

@@ -1,10 +1,13 @@
 """The base of the request and result models that the CLI, the HTTP API and the facade share."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from lacuna.errors import InputError
+
+Term = Annotated[str, Field(min_length=1)]
+"""A name, an IRI or a literal, as a user wrote it."""
 
 Labels = dict[str, str]
 """Readable names for the terms of a reply."""

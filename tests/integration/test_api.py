@@ -60,6 +60,7 @@ def test_the_description_is_true_to_requests_and_replies(api):
         ("post", "/v1/facts", {"add": FACTS}, 200),
         ("get", "/v1/kb", None, 200),
         ("post", "/v1/confidence", {"rules": [RULE], "propensity": {"kind": "constant", "value": 0.5}}, 200),
+        ("post", "/v1/confidence", {"rules": [RULE], "propensity": 0.5}, 200),
         ("post", "/v1/confidence", {"rules": ["livesIn("]}, 422),
         ("post", "/v1/questions", {"yes": [{"predicate": "marriedTo"}], "limit": 9}, 200),
     ]:

@@ -12,7 +12,7 @@ from pydantic import (
 )
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
-from lacuna.model import Labels, Model
+from lacuna.model import Labels, Model, Term
 
 SMALLEST_PROPENSITY = 1e-100
 """Squared weights stay far from the largest float."""
@@ -33,7 +33,6 @@ Chance = Annotated[
     Field(strict=True, json_schema_extra={"exclusiveMinimum": 0, "maximum": 1}),
     AfterValidator(_check_chance),
 ]
-Term = Annotated[str, Field(min_length=1)]
 Basis = Literal["bounds", "propensity"]
 SideName = Literal["subject", "object"]
 
@@ -82,8 +81,8 @@ class TablePropensity(_Propensity):
     """Chances listed one by one. A fact's entry goes before its subject's."""
 
     kind: Literal["table"]
-    subjects: dict[Term, Chance] = Field(default={})
-    facts: list[tuple[Term, Term, Chance]] = Field(default=[])
+    subjects: dict[Term, Chance] = {}
+    facts: list[tuple[Term, Term, Chance]] = []
     """Rows of subject, object and chance."""
     default: Chance
 
@@ -112,15 +111,17 @@ def _read_propensity(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
         raise ValidationError.from_exception_data(error.title, [details]) from None
 
 
-Propensity = Annotated[
+_OfAnyKind = Annotated[
     ConstantPropensity | PerPredicatePropensity | GroupPropensity | PopularityPropensity | TablePropensity,
     Field(discriminator="kind"),
-    WrapValidator(_read_propensity),
+]
+Propensity = Annotated[
+    _OfAnyKind, WrapValidator(_read_propensity, json_schema_input_type=Chance | _OfAnyKind)
 ]
 
 
 class ConfidenceRequest(Model):
-    rules: list[str] = Field(default=[])
+    rules: list[str] = []
     """Rules in Lacuna's, AMIE's or AnyBURL's spelling."""
     rule_file: str | None = None
     """The text of a rule file, such as AMIE's output. Its rules follow those of `rules`."""
@@ -174,7 +175,7 @@ class RuleResult(Model):
     head_coverage: float | None
     """Support over the number of facts of the head predicate."""
     pca_side: SideName
-    """The subject, unless the head predicate has more distinct objects than subjects."""
+    """The side of the head's only variable; else the subject, unless the predicate has more objects."""
     pca_body_size: int
     """The predictions whose entity on `pca_side` has a fact of the head predicate."""
     recursive: bool

@@ -1,14 +1,13 @@
 """What is sent to get the next questions, and what comes back."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from lacuna.model import Labels, Model
+from lacuna.model import Labels, Model, Term
 
 Kind = Literal["fact", "relation"]
 ModelName = Literal["default", "naive_bayes", "naive_bayes_as_written"]
-Term = Annotated[str, Field(min_length=1)]
 
 MAX_ANSWERS = 1000
 MAX_QUESTIONS = 1000

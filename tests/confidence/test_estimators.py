@@ -15,6 +15,7 @@ from lacuna.confidence.estimators import (
 from lacuna.confidence.propensities import Propensities
 from lacuna.kb.relation import Relation
 from lacuna.rules.coverage import Coverage
+from lacuna_cypher import Atom, Variable
 
 ANN, BOB, CY, DEE, X, Y, Z = range(7)
 CHANCES = np.array([0.5, 0.25, 0.1, 1.0])
@@ -131,3 +132,10 @@ class TestEveryEstimator:
         predicted = pairs((ANN, X), (ANN, Z), (BOB, X), (BOB, Y), (CY, Z))
         mirrored = (Relation.of(3 - old.subjects, 10 - old.objects) for old in (predicted, FACTS))
         assert score(*mirrored, CHANCES[::-1]) == pytest.approx(score(predicted, FACTS))
+
+
+@pytest.mark.parametrize("facts", [pairs((ANN, X), (BOB, X)), pairs((ANN, X), (ANN, Y))])
+def test_pca_takes_the_side_of_the_only_variable(facts):
+    assert pca_side(facts, Atom("p", Variable("a"), "X")) == "subject"
+    assert pca_side(facts, Atom("p", "Ann", Variable("b"))) == "object"
+    assert pca_side(facts, Atom("p", "Ann", "X")) == pca_side(facts)

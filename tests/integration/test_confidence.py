@@ -94,6 +94,15 @@ def test_no_propensity_is_guessed(kb):
     assert "Rules for livesIn have no propensity" in reply.warnings[0]
 
 
+def test_a_head_with_a_constant_takes_pca_on_its_variable(kb):
+    kb.change(add=[("Ann", "livesIn", town) for town in ("Bern", "Graz", "Linz")])
+    results = kb.confidence([RULE, "livesIn(?a, Oslo) :- bornIn(?a, Oslo)"]).results
+    assert [(each.pca_side, each.pca_body_size, each.estimates.pca) for each in results] == [
+        ("object", 6, 2 / 6),
+        ("subject", 3, 2 / 3),
+    ]
+
+
 def test_heads_that_the_kb_lacks(kb):
     rules = ["diedIn(?a, ?b) :- bornIn(?a, ?b)", "livesIn(Zed, ?b) :- bornIn(?a, ?b)"]
     reply = kb.confidence(rules, propensity={"kind": "popularity", "k": 0.1})

@@ -9,11 +9,14 @@ from lacuna.confidence.models import Estimates, SideName
 from lacuna.confidence.propensities import Propensities
 from lacuna.kb.relation import Relation
 from lacuna.rules.coverage import Coverage, Side
+from lacuna_cypher import Atom, Variable
 
 
-def estimate(coverage: Coverage, propensities: Propensities | None = None) -> Estimates:
-    """Every estimate that the given propensities allow."""
-    on_subject = pca_side(coverage.head) == "subject"
+def estimate(
+    coverage: Coverage, propensities: Propensities | None = None, head: Atom | None = None
+) -> Estimates:
+    """Every estimate that the given propensities allow. `head` is as for `pca_side`."""
+    on_subject = pca_side(coverage.head, head) == "subject"
     subject, object_ = pca(coverage, "subject"), pca(coverage, "object")
     estimates = Estimates(
         cwa=cwa(coverage), pca=subject if on_subject else object_, pca_subject=subject, pca_object=object_
@@ -73,9 +76,15 @@ def ipw_pca(coverage: Coverage, propensities: Propensities, side: SideName) -> f
     return _ratio((1 / propensities.of_known(side, recorded)).sum(), judged.sum())
 
 
-def pca_side(head: Relation) -> SideName:
-    """The side on which the predicate is more nearly a function. As in AMIE, a tie goes to the subject."""
-    return "subject" if len(head.distinct_subjects) >= len(head.distinct_objects) else "object"
+def pca_side(facts: Relation, head: Atom | None = None) -> SideName:
+    """The side that AMIE takes, given the head predicate's facts and, if it has a constant, the rule's head.
+
+    A head with one constant takes its variable's side: on the constant's, PCA would only repeat CWA. Any
+    other takes the side on which the predicate is more nearly a function, and the subject in a tie.
+    """
+    if head and isinstance(head.subject, Variable) != isinstance(head.object, Variable):
+        return "subject" if isinstance(head.subject, Variable) else "object"
+    return "subject" if len(facts.distinct_subjects) >= len(facts.distinct_objects) else "object"
 
 
 def pca_body_size(coverage: Coverage, side: SideName) -> int:

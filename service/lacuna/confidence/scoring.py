@@ -101,7 +101,7 @@ def _score(
         best = headline(coverage, None if recursive else by_head.get(head))
         if best.contradicted:
             contradicted[shorten(head, prefixes)] = None
-        side, labelled = pca_side(coverage.head), _with_labels(rule, labels)
+        side, labelled = pca_side(coverage.head, rule.head), _with_labels(rule, labels)
         results.append(
             RuleResult(
                 rule=print_rule(rule, prefixes),
@@ -113,7 +113,7 @@ def _score(
                 pca_side=side,
                 pca_body_size=pca_body_size(coverage, side),
                 recursive=recursive,
-                estimates=estimate(coverage, by_head.get(head)),
+                estimates=estimate(coverage, by_head.get(head), rule.head),
                 confidence=best.confidence,
                 cypher=counted.cypher,
                 cypher_parameters=counted.parameters,

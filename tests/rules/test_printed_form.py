@@ -51,7 +51,7 @@ def test_every_printed_rule_parses_back(head, predicate, first, second, all_diff
         ("r(?a, ?b) :- p(?a, ?c), p(?b, ?c), all different", None),
         ("r(?a,?b):-p(?a,?b),USA!=?a.", "r(?a, ?b) :- p(?a, ?b), USA != ?a"),
         (" r (?a, ?b)\n\t:- NOT <q>(?a, ?b),\r\n p(?a, ?b) ", "r(?a, ?b) :- p(?a, ?b), not q(?a, ?b)"),
-        ("r(?a, ?_1) :- p(?a, ?_), q(?_1, ?_)", "r(?a, ?_1) :- p(?a, ?_2), q(?_1, ?_3)"),
+        ("r(?a, ?_1) :- p(?a, ?_), q(?_1, ?_)", None),
         ("r(?a, http://example.org/b) :- p(?a, ex:b)", "r(?a, ex:b) :- p(?a, ex:b)"),
         ('r(?a, "chat"@FR) :- p(?a, "x"^^xsd:string)', 'r(?a, "chat"@fr) :- p(?a, "x")'),
         ("r(?a, <New York>) :- p(?a, Washington_D.C.), q(?a, <C:\\u0060>)", None),
@@ -139,3 +139,25 @@ def test_the_limit_on_atoms(form, atom, separator):
     for size in (12, 100_000):
         with pytest.raises(LimitError, match="LACUNA_MAX_RULE_ATOMS"):
             read(form.format(separator.join([atom] * size)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "r(?a, USA) :- p(?a, ?_), q(?_, ?a), not r(?a, ?_)",
+        "r(?a, USA) :- p(?a, ?_), all different",
+        "r(?a, USA) :- p(?a, ?_1), q(?_1, ?_)",
+        "r(?a, USA) :- p(?a, ?_1), ?_1 != ?a",
+    ],
+)
+def test_an_anonymous_variable_is_printed_as_written(text):
+    assert printed(text) == [text]
+
+
+@pytest.mark.parametrize(
+    ("body", "advice"),
+    [("?p(?a, ?b)", "A predicate must be a name"), ("p(?a, ?b), ?b = USA", "write the same term")],
+)
+def test_what_rules_cannot_say_gets_fitting_advice(body, advice):
+    with pytest.raises(InputError, match=advice):
+        read(f"r(?a, ?b) :- {body}")

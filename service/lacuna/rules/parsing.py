@@ -105,7 +105,11 @@ def _syntax_error(
         if closer not in found[1:]:
             return passage.error(f"This {found[0]} has no closing {closer}.", at)
     reason = f"Expected {wanted}, not {found.split(maxsplit=1)[0][:30]!r}."
-    if (found[0] == "," and "RPAR" in accepted) or (found[0] == ")" and accepted == {"COMMA"}):
+    if accepted == {"_DIFFERS"} and found[0] == "(":
+        reason = "A predicate must be a name or an IRI."
+    elif "_DIFFERS" in accepted and found[0] == "=":
+        reason += " To make two arguments equal, write the same term or variable for both."
+    elif (found[0] == "," and "RPAR" in accepted) or (found[0] == ")" and accepted == {"COMMA"}):
         reason += " An atom has two arguments."
     elif not passage.text[passage.start : at].rstrip().endswith((",", "(", ")", ":-")):
         reason += " A name with blanks, commas or parentheses goes in <>."

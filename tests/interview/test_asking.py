@@ -204,3 +204,19 @@ def test_default_by_hand_after_two_answers():
     summed = log_odds((2 + 20 * prior) / 22) + log_odds((3 + 20 * prior) / 23) - log_odds(prior)
     found = chances(yes=claims("wrote"), no=claims("home"))
     assert log_odds(found["poet"]) == pytest.approx(summed / 2**0.54 - 0.19 * math.log(2))
+
+
+def test_a_label_in_place_of_a_term_gets_a_hint():
+    labels = [("Q1", "rdfs:label", '"Ada"@en'), ("P1", "rdfs:label", '"job"'), ("Q2", "rdfs:label", '"poet"')]
+    snapshot = Snapshot.from_triples([("Q1", "P1", "Q2"), ("Q3", "rdfs:label", '"job"'), *labels])
+
+    def warnings(**fields):
+        return ask(snapshot, QuestionsRequest.parse(fields), lambda terms: {}).warnings
+
+    assert warnings(entity="Bo") == []
+    assert warnings(entity="Ada", no=[{"predicate": "P1", "object": "poet"}]) == [
+        "entity: The KB has no Ada, so it is taken as new. “Ada” is the label of Q1.",
+        "no.0: The KB has no poet, so this changes nothing. “poet” is the label of Q2.",
+    ]
+    with pytest.raises(InputError, match=r"“job” is the label of P1\.$"):
+        warnings(yes=[{"predicate": "job"}])

@@ -8,9 +8,9 @@ import numpy as np
 from lacuna.errors import InputError
 from lacuna.interview.features import Features, FeatureTable, feature_table
 from lacuna.interview.models import Claim, QuestionsRequest
-from lacuna.kb.relation import Mask
+from lacuna.kb.relation import Mask, distinct
 from lacuna.kb.snapshot import Snapshot
-from lacuna.kb.terms import canonical, is_literal
+from lacuna.kb.terms import RDFS_LABEL, canonical, is_literal, literal
 from lacuna.profile.roles import is_knowledge
 
 
@@ -48,6 +48,8 @@ def gather_evidence(snapshot: Snapshot, request: QuestionsRequest) -> Evidence:
     entity, entity_term = _find_entity(snapshot, request.entity)
     table, own = feature_table(snapshot).leave_out(entity)
     warnings: list[str] = []
+    if request.entity and entity is None and (hint := _label_hint(snapshot, request.entity)):
+        warnings.append(f"entity: The KB has no {request.entity}, so it is taken as new.{hint}")
     yes = _resolve(snapshot, request.yes, "yes", warnings)
     no = _resolve(snapshot, request.no, "no", warnings)
     skipped = _resolve(snapshot, request.skipped, "skipped", warnings)
@@ -85,7 +87,10 @@ def _resolve(snapshot: Snapshot, claims: list[Claim], field: str, warnings: list
     answers = set()
     for number, claim in enumerate(claims):
         place = f"{field}.{number}"
-        predicate = snapshot.catalog.require(claim.predicate, field=f"{place}.predicate")
+        if not (predicate := snapshot.catalog.find(claim.predicate)):
+            hint = _label_hint(snapshot, claim.predicate, of_predicate=True)
+            reason = snapshot.catalog.describe_unknown(claim.predicate) + hint
+            raise InputError(reason, field=f"{place}.predicate")
         if not is_knowledge(predicate.term):
             warnings.append(f"{place}: {claim.predicate} does not state knowledge, so it is not used.")
         elif claim.object is None:
@@ -95,8 +100,19 @@ def _resolve(snapshot: Snapshot, claims: list[Claim], field: str, warnings: list
         else:
             answers.add(_Answered(predicate.id, canonical(claim.object)))
             use = f"counts only as some {claim.predicate}" if field == "yes" else "changes nothing"
-            warnings.append(f"{place}: The KB has no {claim.object}, so this {use}.")
+            hint = _label_hint(snapshot, claim.object)
+            warnings.append(f"{place}: The KB has no {claim.object}, so this {use}.{hint}")
     return answers
+
+
+def _label_hint(snapshot: Snapshot, text: str, *, of_predicate: bool = False) -> str:
+    """A sentence that names the terms with this label, if any. Questions show labels, so users type them."""
+    found = (snapshot.find(literal(text, language=language)) for language in (None, "en"))
+    labels = snapshot.relation(RDFS_LABEL)
+    owners = labels.subjects[np.isin(labels.objects, [label for label in found if label is not None])]
+    terms = (snapshot.terms[owner] for owner in distinct(owners))
+    names = [term for term in terms if (term in snapshot.catalog.by_term) == of_predicate]
+    return f" “{text}” is the label of {' and '.join(names[:3])}." if names else ""
 
 
 def _feature(table: FeatureTable, answer: _Answered) -> int | None:

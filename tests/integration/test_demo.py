@@ -41,6 +41,7 @@ def test_the_demo_tours_serves_and_leaves_nothing_behind(users_database, tmp_pat
     assert all(low <= true <= high for true, low, high in rows)
     assert "[recursive]" in shown
     assert "Wren Farthing" in shown
+    assert max(map(len, shown.partition("\ncurl ")[0].splitlines())) <= 80
 
     stats, confidence, questions = replies
     assert 2000 < stats["facts"] < 6000

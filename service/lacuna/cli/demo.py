@@ -107,9 +107,9 @@ def _print_tour(tour: "Tour", needs_token: bool) -> None:
     click.echo()
     print_confidences(tour.confidence, truths=tour.true_confidences)
     _section("What should we ask about somebody new?", "Each question has the chance of a yes.")
-    click.echo(f"\n{render_questions(tour.first_questions)}")
+    click.echo(f"\n{render_questions(tour.first_questions, spellings=False)}")
     click.echo("\nAfter a yes to the first:")
-    click.echo(render_questions(tour.next_questions.model_copy(update={"entity": None})))
+    click.echo(render_questions(tour.next_questions.model_copy(update={"entity": None}), spellings=False))
     if tour.url:
         _section("Try the API", f"It is served at {tour.url} until you press Ctrl+C.")
         for line in _curl_lines(tour, needs_token):

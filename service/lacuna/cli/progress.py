@@ -24,12 +24,14 @@ def progress_bars() -> Iterator[Progress]:
 
 class _Lines:
     def __init__(self) -> None:
-        self._stage, self._time = "", 0.0
+        self._stage, self._line, self._time = "", "", 0.0
 
     def __call__(self, stage: str, done: int, total: int | None) -> None:
-        if done != total and (stage != self._stage or time.monotonic() > self._time + 5):
-            self._stage, self._time = stage, time.monotonic()
-            click.echo(f"{printable(stage)} {_amount(done, total)}".rstrip(), err=True)
+        line = f"{printable(stage)} {_amount(done, total)}".rstrip()
+        is_due = stage != self._stage or time.monotonic() > self._time + 5
+        if done != total and is_due and line != self._line:
+            self._stage, self._line, self._time = stage, line, time.monotonic()
+            click.echo(line, err=True)
 
     def close(self) -> None:
         pass

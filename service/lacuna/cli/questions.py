@@ -1,18 +1,21 @@
 """The command that says what to ask next."""
 
 import re
+import shutil
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from lacuna.cli.common import Invocation, common_options
-from lacuna.cli.text import count, warn
+from lacuna.cli.text import count, printable, warn
 
 if TYPE_CHECKING:
     from lacuna.interview.models import Question, QuestionsReply
 
 _CLAIM = re.compile(r"(<.*?>|[^=]+)(?:=(.+))?", re.DOTALL)
 _METAVAR = "P[=O]"
+_INDENT = " " * 8
 
 
 def _read_claims(
@@ -50,15 +53,33 @@ def questions(run: Invocation, **options: Any) -> None:
     run.show(reply, render_questions)
 
 
-def render_questions(reply: "QuestionsReply") -> str:
-    """Each question with its probability, its reasons and the way to write its answer."""
+def render_questions(reply: "QuestionsReply", *, spellings: bool = True) -> str:
+    """Each question with its probability, its reasons and, with `spellings`, the way to write its answer.
+
+    Sentences are wrapped to the terminal. A spelling is there to be copied, so it is never broken.
+    """
+    width = shutil.get_terminal_size().columns
+
+    def wrap(start: str, text: str) -> list[str]:
+        wrapper = textwrap.TextWrapper(
+            width, start, " " * len(start), break_long_words=False, break_on_hyphens=False
+        )
+        return wrapper.wrap(printable(text))
+
     lines = []
     if reply.entity is not None:
         name = reply.labels.get(reply.entity, reply.entity)
-        lines.append(f"The KB has {count(reply.known_facts, 'fact')} about {name}.")
+        lines += wrap("", f"The KB has {count(reply.known_facts, 'fact')} about {name}.")
     for question in reply.questions:
-        lines.append(f"{question.probability:6.1%}  {question.text}  [{_spell(question)}]")
-        lines += (f"          {reason.text}" for reason in question.because)
+        lines += wrap(f"{question.probability:6.1%}  ", question.text)
+        if spellings:
+            spelling = f"[{printable(_spell(question))}]"
+            if len(beside := f"{lines[-1]}  {spelling}") <= width:
+                lines[-1] = beside
+            else:
+                lines.append(_INDENT + spelling)
+        for reason in question.because:
+            lines += wrap(f"{_INDENT}- ", reason.text)
     return "\n".join(lines if reply.questions else [*lines, "There is nothing to ask."])
 
 

@@ -181,3 +181,14 @@ def test_a_password_in_the_uri_is_not_echoed(tmp_path):
     with pytest.raises(InputError, match="LACUNA_NEO4J_URI") as raised:
         KnowledgeBase(tmp_path, neo4j_uri="bolt://neo4j:hunter2@127.0.0.1:1").stats()
     assert "hunter2" not in str(raised.value)
+
+
+def test_caches_do_not_outlive_a_database_that_went_back_in_time(kb, driver):
+    kb.stats()
+    [(meta,)] = driver.execute_query("MATCH (meta:Lacuna) RETURN properties(meta)").records
+    kb.change(add=[("a", "p", "b")])
+    assert stored_facts(kb) == {("a", "p", "b")}
+    driver.execute_query("MATCH (node:Resource|Predicate) DETACH DELETE node")
+    driver.execute_query("MATCH (meta:Lacuna) SET meta = $meta", meta=meta)
+    kb.change(add=[("c", "p", "c"), ("c", "p", "d")])
+    assert stored_facts(kb) == {("c", "p", "c"), ("c", "p", "d")}

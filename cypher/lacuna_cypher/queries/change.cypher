@@ -7,14 +7,15 @@ SET lease.held = true
 // name: begin
 MATCH (meta:Lacuna)
 SET meta.fence = true
-WITH meta WHERE meta.changes = $change - 1
-SET meta += {changes: $change, pending: $change, writer: $change,
+WITH meta WHERE meta.change = $previous
+SET meta += {change: $change, pending: $change, writer: $change,
+             earlier: [$previous] + coalesce(meta.earlier, [])[..99],
              first_new_id: meta.num_terms, num_terms: meta.num_terms + $num_new_terms}
 FOREACH (new IN $new_predicates | CREATE (:Predicate {id: new.id, term: new.term, type: new.type, facts: 0}))
 WITH meta
 OPTIONAL MATCH (p:Predicate) WHERE p.id IN $predicates
 SET p.version = $change
-RETURN DISTINCT meta.changes
+RETURN DISTINCT meta.change
 
 // name: fence
 // Setting a property locks the node first, so the check holds until the commit.

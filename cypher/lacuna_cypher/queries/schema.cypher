@@ -27,5 +27,5 @@ MATCH (meta:Lacuna)
 REMOVE meta.unindexed
 
 // name: anything_stored
-MATCH (node) WHERE NOT node:Lease AND NOT (node:Lacuna AND node.changes = 0)
+MATCH (node) WHERE NOT node:Lease AND NOT (node:Lacuna AND node.change = 0)
 RETURN 1 LIMIT 1

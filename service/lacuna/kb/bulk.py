@@ -12,7 +12,7 @@ from lacuna.kb.catalog import Catalog, Predicate
 from lacuna.kb.encoding import DEFAULT_GRAPH, EncodedFacts, group_rows
 from lacuna.kb.managed.admin import ARRAY_DELIMITER, MAX_FIELD_CHARACTERS, ImportFiles, UnsuitableError
 from lacuna.kb.nodes import BATCH_SIZE, term_batches
-from lacuna.kb.schema import new_meta
+from lacuna.kb.schema import new_change_id, new_meta
 from lacuna.kb.store import Store
 from lacuna.progress import Progress
 
@@ -30,11 +30,12 @@ def build_database(
 
     Returns False, with nothing changed, unless the server is managed, holds nothing and has no other user.
     """
-    meta = new_meta() | {"revision": 1, "changes": 1, "num_terms": len(facts.terms), "unindexed": True}
+    change = new_change_id()
+    meta = new_meta() | {"revision": 1, "change": change, "num_terms": len(facts.terms), "unindexed": True}
     meta["prefixes"] = json.dumps(prefixes)
     sizes = np.bincount(facts.predicates).tolist()
     predicates = [
-        predicate._replace(facts=sizes[predicate.id], version=1)
+        predicate._replace(facts=sizes[predicate.id], version=change)
         for predicate in Catalog.empty().register(facts.predicate_terms)
     ]
     others: dict[str, list[dict[str, Any]]] = {
@@ -53,7 +54,7 @@ def build_database(
         return ImportFiles(nodes, _write_facts(folder / "facts.csv", facts, predicates, progress))
 
     try:
-        built = store.database.replace(write_files)
+        built = store.database.replace(write_files, progress)
     except UnsuitableError:
         return False
     if built:

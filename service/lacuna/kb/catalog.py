@@ -32,13 +32,15 @@ class Catalog:
     id: str
     """A random name for this KB, so that a cache is never taken for that of another."""
     revision: int
-    changes: int
-    """The changes begun so far, finished or not."""
+    change: int
+    """The id of the last change that was begun, finished or not; 0 before the first."""
     num_terms: int
     """One more than the highest term id."""
     predicates: tuple[Predicate, ...]
     """Every predicate that was ever registered, those without facts included."""
     prefixes: Mapping[str, str]
+    earlier: tuple[int, ...] = ()
+    """The ids of up to 100 changes before the last."""
 
     @classmethod
     def empty(cls) -> "Catalog":
@@ -82,7 +84,7 @@ class Catalog:
 
     def same_facts(self, other: "Catalog") -> bool:
         """Whether no change, finished or not, lies between the two."""
-        return (self.id, self.changes) == (other.id, other.changes)
+        return (self.id, self.change) == (other.id, other.change)
 
     def stamp(self, predicates: Iterable[str]) -> str:
         """A cache key that stays the same for as long as the facts of these predicates do."""

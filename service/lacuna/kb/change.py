@@ -21,7 +21,7 @@ from neo4j import Record
 from lacuna.errors import LacunaError, UnavailableError
 from lacuna.kb.catalog import Catalog, Predicate
 from lacuna.kb.database import Database, Transaction
-from lacuna.kb.schema import read_meta
+from lacuna.kb.schema import new_change_id, read_meta
 from lacuna_cypher.named import query
 
 
@@ -56,12 +56,13 @@ class Change:
         self, database: Database, catalog: Catalog, predicates: Sequence[Predicate], num_new_terms: int
     ) -> None:
         """Mark a change to these predicates as pending, and register those that are new."""
-        self.number = catalog.changes + 1
+        self.id = new_change_id()
         self._database = database
         with database.transaction() as transaction:
             begun = transaction.run(
                 query("change.begin"),
-                change=self.number,
+                change=self.id,
+                previous=catalog.change,
                 num_new_terms=num_new_terms,
                 predicates=[predicate.id for predicate in predicates],
                 new_predicates=[p._asdict() for p in predicates if p.id >= len(catalog.predicates)],
@@ -72,7 +73,7 @@ class Change:
     def write(self, name: str, **parameters: Any) -> list[Record]:
         """Commit one batch, by the name of its query."""
         with self._database.transaction() as transaction:
-            rows = transaction.run(query(name), change=self.number, **parameters)
+            rows = transaction.run(query(name), change=self.id, **parameters)
             self._fence(transaction)
         return rows
 
@@ -83,11 +84,11 @@ class Change:
             self._fence(transaction)
             yield transaction
             transaction.run(
-                query("change.finish"), change=self.number, growth=growth, prefixes=json.dumps(prefixes)
+                query("change.finish"), change=self.id, growth=growth, prefixes=json.dumps(prefixes)
             )
 
     def _fence(self, transaction: Transaction) -> None:
-        if transaction.run(query("change.fence"))[0][0] != self.number:
+        if transaction.run(query("change.fence"))[0][0] != self.id:
             raise _lease_lost()
 
 

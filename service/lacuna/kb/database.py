@@ -88,7 +88,7 @@ class Database:
         """Start the managed server now, if it is not running."""
         self._connect()
 
-    def replace(self, write_files: Callable[[Path], ImportFiles]) -> bool:
+    def replace(self, write_files: Callable[[Path], ImportFiles], progress: Progress) -> bool:
         """See `ManagedServer.replace`. Other threads wait. An outside server is never replaced."""
         if not self._server:
             return False
@@ -98,7 +98,7 @@ class Database:
                 return False
             try:
                 # This second look is under the server's lock, so it must not try to reconnect.
-                return self._server.replace(lambda: not self._run(stored, {}), write_files)
+                return self._server.replace(lambda: not self._run(stored, {}), write_files, progress)
             finally:
                 if self._driver and not self._server.status().running:
                     self._forget(self._driver)

@@ -73,8 +73,7 @@ def encode(batches: Iterable[Batch]) -> EncodedFacts:
     _check_terms([term for term in terms if isinstance(term, str)])
     _check_terms([*predicates, *filter(None, graphs)])
     for predicate in predicates:
-        if is_literal(predicate) or is_blank(predicate):
-            raise InputError(f"A predicate must be a name or an IRI, and {predicate[:80]} is not.")
+        _check_predicate(predicate)
 
     s, p, o, g = (np.frombuffer(column, np.int32) for column in columns)
     order = np.lexsort((pair_keys(s, o), p))
@@ -94,18 +93,31 @@ def group_rows(rows: Counts, *columns: NDArray[Any]) -> list[Counts]:
     return np.split(rows[order], np.flatnonzero(np.diff(kinds[:, order]).any(axis=0)) + 1)
 
 
+def check_fact(subject: str, predicate: str, object_: str) -> None:
+    """Raise `InputError` unless these canonical terms can be stored as a fact."""
+    _check_terms([subject, predicate, object_])
+    _check_predicate(predicate)
+    if is_literal(subject):
+        raise InputError(f"A subject cannot be a literal. If it is a name, write <{subject}>.")
+
+
+def _check_predicate(predicate: str) -> None:
+    if is_literal(predicate) or is_blank(predicate):
+        raise InputError(f"A predicate must be a name or an IRI, and {predicate[:80]} is not.")
+
+
 def _numbering() -> defaultdict[Any, int]:
     return defaultdict(count().__next__)
 
 
 def _check_terms(terms: list[str]) -> None:
     for term in terms:
-        if not (0 < len(term) <= MAX_NAME_BYTES // 4 and term.isprintable()):
+        if not (0 < len(term) <= MAX_NAME_BYTES // 4 and term.isprintable()) or term.isspace():
             _check_term(term)
 
 
 def _check_term(term: str) -> None:
-    if not term:
+    if not term.strip():
         raise InputError("A term is empty.")
     try:
         size = len(term.encode())

@@ -4,10 +4,10 @@ from typing import Literal
 
 from lacuna.errors import InputError
 from lacuna.kb.catalog import Catalog
-from lacuna.kb.encoding import Batch, encode
+from lacuna.kb.encoding import Batch, check_fact, encode
 from lacuna.kb.schema import read_meta
 from lacuna.kb.store import Store
-from lacuna.kb.terms import Triple, is_literal, spellings
+from lacuna.kb.terms import Triple, spellings
 from lacuna.kb.writer import write_facts
 from lacuna.model import Model
 from lacuna_cypher.named import query
@@ -80,9 +80,8 @@ def resolve_triples(store: Store, catalog: Catalog, triples: list[Triple], *, fi
 
     resolved = [(resolve(s), resolve(p), resolve(o)) for s, p, o in triples]
     for number, triple in enumerate(resolved):
-        if not all(term.strip() for term in triple):
-            raise InputError("A term is empty.", field=f"{field}.{number}")
-        if is_literal(triple[0]):
-            reason = f"A subject cannot be a literal. If it is a name, write <{triple[0]}>."
-            raise InputError(reason, field=f"{field}.{number}")
+        try:
+            check_fact(*triple)
+        except InputError as error:
+            raise InputError(error.reason, field=f"{field}.{number}") from None
     return resolved

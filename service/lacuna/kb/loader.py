@@ -28,7 +28,7 @@ class Loader:
         self._cache = cache
         self._current = current
         self._relations: dict[str, tuple[str, Relation]] = {}
-        self._terms: tuple[str, list[str]] = ("", [])
+        self._terms: tuple[int, list[str]] = (0, [])
         self._terms_lock = threading.Lock()
 
     def relations(self, catalog: Catalog, predicates: Sequence[Predicate]) -> list[Relation]:
@@ -49,15 +49,18 @@ class Loader:
     def terms(self, catalog: Catalog) -> list[str]:
         """The term of each id. An id never changes its term, so only later ids need fetching."""
         with self._terms_lock:
-            kb, terms = self._terms
-            if kb != catalog.id:
+            ancestry = {catalog.change, *catalog.earlier}
+            change, terms = self._terms
+            if not (terms and change in ancestry):
                 stored = self._cache.get("terms", catalog.id)
-                terms = str(stored[0].data, "utf-8").split("\0") if stored else []
+                usable = stored and stored[0].item() in ancestry
+                terms = str(stored[1].data, "utf-8").split("\0") if stored and usable else []
             if (num_new := catalog.num_terms - len(terms)) > 0:
                 terms = terms + self._fetch_terms(len(terms), catalog.num_terms)
                 if num_new > len(terms) // 1000:  # Rewriting the file is not worth it for a few.
-                    self._cache.put("terms", catalog.id, [np.frombuffer("\0".join(terms).encode(), np.uint8)])
-            self._terms = catalog.id, terms
+                    text = np.frombuffer("\0".join(terms).encode(), np.uint8)
+                    self._cache.put("terms", catalog.id, [np.array([catalog.change]), text])
+            self._terms = catalog.change, terms
             return terms
 
     def _recall(self, catalog: Catalog, predicate: Predicate) -> Relation | None:

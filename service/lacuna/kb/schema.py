@@ -1,5 +1,6 @@
 """The meta node, which marks a database as Lacuna's and holds its format version and revision."""
 
+import secrets
 from typing import Any
 from uuid import uuid4
 
@@ -30,8 +31,13 @@ def read_meta(database: Database) -> Meta:
 
 def new_meta() -> Meta:
     """The meta node of an empty KB."""
-    counts = {"revision": 0, "changes": 0, "num_terms": 0}
+    counts = {"revision": 0, "change": 0, "num_terms": 0}
     return {"key": "meta", "format": FORMAT, "id": uuid4().hex, "prefixes": "{}", **counts}
+
+
+def new_change_id() -> int:
+    """Random, not counted: a database that is restored and changed anew must not match an old cache."""
+    return 1 + secrets.randbits(62)
 
 
 def _find_meta(database: Database) -> Meta | None:

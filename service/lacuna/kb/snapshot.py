@@ -29,7 +29,7 @@ class Snapshot:
         facts = encode([Batch.of([(canonical(s), canonical(p), canonical(o)) for s, p, o in triples])])
         bounds = np.searchsorted(facts.predicates, np.arange(len(facts.predicate_terms) + 1))
         relations = [Relation(facts.subjects[a:b], facts.objects[a:b]) for a, b in pairwise(bounds)]
-        catalog = replace(Catalog.empty(), revision=1, changes=1, num_terms=len(facts.terms))
+        catalog = replace(Catalog.empty(), revision=1, change=1, num_terms=len(facts.terms))
         predicates = tuple(
             predicate._replace(facts=len(relations[predicate.id]), version=1)
             for predicate in catalog.register(facts.predicate_terms)

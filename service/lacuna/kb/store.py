@@ -47,10 +47,10 @@ class Store:
         meta = read_meta(self.database)
         if "pending" not in meta:
             known = self._catalog
-            if known and (known.id, known.changes) == (meta["id"], meta["changes"]):
+            if known and (known.id, known.change) == (meta["id"], meta["change"]):
                 return known
             catalog = self._read_catalog(meta)
-            if read_meta(self.database)["changes"] == catalog.changes:
+            if read_meta(self.database)["change"] == catalog.change:
                 self._catalog = catalog
                 return catalog
         with self.exclusive() as catalog:
@@ -134,4 +134,5 @@ class Store:
     def _read_catalog(self, meta: Meta) -> Catalog:
         predicates = tuple(Predicate(*row) for row in self.database.run(query("read.predicates")))
         prefixes = {**json.loads(meta["prefixes"]), **STANDARD_PREFIXES}
-        return Catalog(meta["id"], meta["revision"], meta["changes"], meta["num_terms"], predicates, prefixes)
+        counts = meta["revision"], meta["change"], meta["num_terms"]
+        return Catalog(meta["id"], *counts, predicates, prefixes, tuple(meta.get("earlier", ())))

@@ -138,7 +138,7 @@ def _create_facts(
         graphs = facts.graph_sets[facts.graphs[rows[0]]]
         return {
             "type": adding.predicates[facts.predicates[rows[0]]].type,
-            "change": change.number if stamped[rows[0]] else None,
+            "change": change.id if stamped[rows[0]] else None,
             "graphs": None if graphs == (DEFAULT_GRAPH,) else list(graphs),
             **adding.ends(rows),
         }

@@ -18,6 +18,8 @@ MAX_FIELD_CHARACTERS = 1_000_000
 
 _BUILDING = "Building the database"
 _HEAP_MB = 1024
+_LONG_RUN_BYTES = 100_000_000
+"""On less than this, Java's optimising compiler costs more time than it saves."""
 
 
 class UnsuitableError(Exception):
@@ -25,7 +27,7 @@ class UnsuitableError(Exception):
 
 
 class ImportFiles(NamedTuple):
-    """CSV files with headers. The `:ID` columns number all nodes from 0, in the order of `nodes`."""
+    """CSV files in the draft folder. The `:ID` columns number all nodes from 0, in the order of `nodes`."""
 
     nodes: Mapping[str, Path]
     """By label."""
@@ -34,15 +36,19 @@ class ImportFiles(NamedTuple):
 
 def run_import(library: Path, draft: ServerFolder, files: ImportFiles, progress: Progress) -> None:
     """Fill the data directory of a configured folder that has no database yet."""
+    options = reuse_options(library)
+    if files.relationships.stat().st_size < _LONG_RUN_BYTES:
+        options.append("-XX:TieredStopAtLevel=1")
     command = [
-        *configuration.java_command(library, "org.neo4j.cli.AdminTool", _HEAP_MB, *reuse_options(library)),
+        *configuration.java_command(library, "org.neo4j.cli.AdminTool", _HEAP_MB, *options),
         *("database", "import", "full", "neo4j"),
         "--id-type=actual",
         f"--array-delimiter=U+{ord(ARRAY_DELIMITER):04X}",
         "--bad-tolerance=0",
-        # The importer reads a path as a list of patterns, so the workspace's own path must stay out of it.
-        *(f"--nodes={label}={path.relative_to(draft.path)}" for label, path in files.nodes.items()),
-        f"--relationships={files.relationships.relative_to(draft.path)}",
+        "--path-pattern-style=none",
+        # Commas separate paths, so the workspace's own path must stay out of them.
+        *(f"--nodes={label}=./{path.name}" for label, path in files.nodes.items()),
+        f"--relationships=./{files.relationships.name}",
     ]
     variables = processes.environment() | {"NEO4J_HOME": str(draft.path), "NEO4J_CONF": str(draft.conf)}
     with (

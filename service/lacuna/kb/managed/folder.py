@@ -53,7 +53,7 @@ class ServerFolder:
 
     @contextmanager
     def draft(self) -> Iterator["ServerFolder"]:
-        """A folder in which to build a database. Its name is new, as a killed importer may still be writing."""
+        """A folder in which to build a database. It is new, as a killed command's may still be in use."""
         draft = ServerFolder(self.path / f"draft-{uuid4().hex}")
         draft.create()
         try:
@@ -68,7 +68,7 @@ class ServerFolder:
     def last_fault(self) -> str:
         """The root of the Java stack trace in the log, or else its last line that is not part of one."""
         text = self.log.read_text("utf-8", errors="replace")
-        lines = [line for line in text.splitlines() if line[:1].strip()] or ["it printed nothing"]
+        lines = [line for line in text.splitlines() if line[:1].isalnum()] or ["it printed nothing"]
         causes = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
         return (causes or lines)[-1].strip().rstrip(".") + "."
 

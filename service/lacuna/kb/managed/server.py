@@ -105,7 +105,9 @@ class ManagedServer:
         """Whether a server was ever started here, or a database built."""
         return (self._folder.data / "databases").exists()
 
-    def replace(self, is_empty: Callable[[], bool], write_files: Callable[[Path], ImportFiles]) -> bool:
+    def replace(
+        self, is_empty: Callable[[], bool], write_files: Callable[[Path], ImportFiles], progress: Progress
+    ) -> bool:
         """Build a database from the files that `write_files` puts in a folder, and swap it in.
 
         Returns False, with nothing changed, if the server has another user or its database is not empty.
@@ -122,7 +124,7 @@ class ManagedServer:
                 files = write_files(draft.path)
                 self._stop()
                 configuration.configure(draft, self._release, configuration.default_heap_mb())
-                run_import(library, draft, files, self._progress)
+                run_import(library, draft, files, progress)
                 folder.password.unlink(missing_ok=True)  # So that the next start makes an account.
                 if folder.data.exists():
                     folder.data.rename(draft.path / "replaced")

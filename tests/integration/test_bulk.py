@@ -1,0 +1,95 @@
+"""The admin importer, on a managed server of this module's own."""
+
+import os
+import signal
+
+import pytest
+
+from lacuna import KnowledgeBase
+from lacuna.errors import UnavailableError
+from lacuna.kb import loading
+from lacuna.kb.encoding import Batch, encode
+from lacuna.kb.managed import ManagedServer
+from lacuna.kb.quads import read_quads
+from lacuna.kb.terms import literal
+from lacuna.kb.writer import write_facts
+
+QUADS = {
+    (' a, "b" ', "p", "back\\slash\\", ""),
+    ("007", "100% p", literal('say "hi"\n\\', language="en"), "g"),
+    ("007", "p", literal("long " * 1000), ""),
+    ("住む", "p", "007", ""),
+    ("住む", "p", "007", 'g%d "h";'),
+}
+
+
+def load(kb, quads, progress=lambda *_: None):
+    with encode([Batch(*zip(*quads, strict=True))]) as facts:
+        return loading.load_facts(
+            kb.store, facts, prefixes={"x": "y"}, details='{"a": "\\\\"}', progress=progress
+        )
+
+
+def stored_quads(kb):
+    batches = read_quads(kb.store).batches
+    return {row for b in batches for row in zip(*b[:3], b.graphs or [""] * len(b.subjects), strict=True)}
+
+
+@pytest.fixture
+def managed(tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "MIN_BULK_FACTS", 1)
+    with KnowledgeBase(tmp_path / "a [b], c", neo4j_heap_mb=512, idle_minutes=0.1) as kb:
+        yield kb
+    ManagedServer(kb.store.settings).stop()
+
+
+def test_bolt_keeps_every_quad(kb):
+    assert load(kb, QUADS) == (4, 0, 1)
+    assert stored_quads(kb) == QUADS
+
+
+def test_the_life_of_a_built_database(managed):
+    server = ManagedServer(managed.store.settings)
+
+    def cancel(stage, done, total):
+        if stage == "Building the database":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        load(managed, QUADS, cancel)
+    assert not server.has_database()
+    assert not list(managed.store.settings.home.glob("neo4j/draft-*"))
+
+    stages = set()
+    assert load(managed, QUADS, lambda stage, *_: stages.add(stage)) == (4, 0, 1)
+    assert stored_quads(managed) == QUADS
+    assert "Writing facts" not in stages
+    assert managed.store.catalog().prefixes["x"] == "y"
+    assert len(managed.store.database.run("SHOW CONSTRAINTS")) == 3
+
+    # It is no longer empty, so the next import goes through Bolt and adds to it.
+    more = QUADS | {("007", "q", "new", "")}
+    assert load(managed, more) == (1, 0, 2)
+    records = loading.list_loads(managed.store, None, 10)
+    assert [(r.number, r.added, r.details) for r in records] == [
+        (2, 1, '{"a": "\\\\"}'),
+        (1, 4, '{"a": "\\\\"}'),
+    ]
+
+    def kill(stage, done, total):
+        if stage == "Writing facts":
+            os.kill(server.status().pid, signal.SIGKILL)
+
+    with pytest.raises(UnavailableError):
+        write_facts(managed.store, encode([Batch.of([("007", "p", "住む"), ("x", "r", "y")])]), progress=kill)
+    assert stored_quads(managed) == more
+    assert (managed.stats().entities, managed.stats().revision) == (5, 2)
+
+
+def test_a_workspace_with_another_user_is_not_replaced(tmp_path):
+    with KnowledgeBase(tmp_path) as kb:
+        server = ManagedServer(kb.store.settings)
+        server._folder.create()
+        other = server._folder.add_user()
+        assert not kb.store.database.replace(lambda folder: pytest.fail("It began to build."))
+        other.release()

@@ -2,17 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
+from lacuna.jobs.runner import JobRunner
 from lacuna.kb import facts
 from lacuna.kb.store import Store
+from lacuna.paging import PageRequest
 from lacuna.progress import Progress, silent
 from lacuna.settings import Settings
 
 if TYPE_CHECKING:
+    import rdflib
+
     from lacuna.confidence.models import ConfidenceReply
-    from lacuna.exchange.importing import ImportReply
+    from lacuna.exchange.exporting import ExportReply
+    from lacuna.exchange.import_models import ImportPage, ImportReply
     from lacuna.interview.models import QuestionsReply
+    from lacuna.jobs.models import Job
 
 
 class KnowledgeBase:
@@ -26,6 +32,7 @@ class KnowledgeBase:
         self, home: Path | str | None = None, *, progress: Progress = silent, **settings: Any
     ) -> None:
         self.store = Store(Settings.load(home=home, **settings), progress)
+        self.jobs = JobRunner(self.store)
         self._progress = progress
 
     def __enter__(self) -> Self:
@@ -35,7 +42,8 @@ class KnowledgeBase:
         self.close()
 
     def close(self) -> None:
-        """Let go of the database. A managed server stays up for the next user until it is idle."""
+        """Stop its jobs and let go of the database. A managed server stays up until it is idle."""
+        self.jobs.close()
         self.store.close()
 
     def health(self) -> facts.Health:
@@ -53,10 +61,56 @@ class KnowledgeBase:
         return facts.change_facts(self.store, facts.FactsRequest.parse({"add": add, "remove": remove}))
 
     def import_files(self, *sources: Path | str, **options: Any) -> "ImportReply":
-        """Add the facts of files, all or none. `options` are the fields of `ImportRequest`."""
-        from lacuna.exchange.importing import ImportRequest, import_files
+        """Add the facts of files, folders, URLs and Neo4j databases, all or none.
 
-        return import_files(self.store, ImportRequest.parse({"sources": sources, **options}), self._progress)
+        `options` are the fields of `ImportRequest`.
+        """
+        return self._import({"sources": sources, **options})
+
+    def import_sparql(self, url: str, query: str | None = None, **options: Any) -> "ImportReply":
+        """Add the facts of a SPARQL endpoint: all, those of some `predicates`, or those of a query."""
+        paging = {"page_size": options.pop("page_size")} if "page_size" in options else {}
+        return self._import({"sparql": {"url": url, "query": query, **paging}, **options})
+
+    def import_graph(self, graph: "rdflib.Graph", **options: Any) -> "ImportReply":
+        """Add the facts of an rdflib `Graph` or `Dataset`."""
+        return self._import({"graph": graph, **options})
+
+    def start_import(self, upload: IO[bytes] | None = None, **fields: Any) -> "Job":
+        """Import in the background, for a client that must not reach local files or unlisted hosts.
+
+        `fields` are those of `UploadRequest` with an upload, and else those of `FetchRequest`.
+        """
+        from lacuna.exchange.import_jobs import start_fetch, start_upload
+        from lacuna.exchange.import_models import FetchRequest, UploadRequest
+
+        if upload:
+            return start_upload(self.store, self.jobs, upload, UploadRequest.parse(fields))
+        return start_fetch(self.store, self.jobs, FetchRequest.parse(fields))
+
+    def imports(self, cursor: str | None = None, limit: int = 50) -> "ImportPage":
+        """A page of past imports with their sources and counts, newest first."""
+        from lacuna.exchange.importing import list_imports
+
+        return list_imports(self.store, PageRequest.parse({"cursor": cursor, "limit": limit}))
+
+    def export(self, file: Path | str | IO[bytes], **options: Any) -> "ExportReply":
+        """Write all facts to a file. `options` are the fields of `ExportRequest`."""
+        from lacuna.exchange.exporting import ExportRequest, export_facts
+
+        return export_facts(self.store, file, ExportRequest.parse(options), self._progress)
+
+    def to_graph(self) -> "rdflib.Graph":
+        """A copy of all facts in memory."""
+        from lacuna.exchange.rdflib_terms import to_graph
+
+        return to_graph(self.store)
+
+    def to_dataset(self) -> "rdflib.Dataset":
+        """A copy of all facts in memory, with their named graphs."""
+        from lacuna.exchange.rdflib_terms import to_dataset
+
+        return to_dataset(self.store)
 
     def confidence(
         self, rules: str | Iterable[str] = (), propensity: Any = None, rule_file: str | None = None
@@ -75,3 +129,9 @@ class KnowledgeBase:
         from lacuna.interview.models import QuestionsRequest
 
         return next_questions(self.store, QuestionsRequest.parse({"entity": entity, **fields}))
+
+    def _import(self, fields: dict[str, Any]) -> "ImportReply":
+        from lacuna.exchange.import_models import ImportRequest
+        from lacuna.exchange.importing import import_facts
+
+        return import_facts(self.store, ImportRequest.parse(fields), self._progress)

@@ -4,7 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from lacuna.model import input_error
@@ -33,6 +41,20 @@ class Settings(BaseSettings):
     """The API's bearer token. Required to listen on any address but loopback."""
     allowed_hosts: str = ""
     """Host names, separated by commas, under which the API answers besides loopback."""
+    import_hosts: str = ""
+    """Hosts, separated by commas, from which the API's clients may have it import."""
+
+    source_host: str | None = None
+    """The one host, or host:port, that is sent the credentials below."""
+    source_user: str | None = None
+    """The login at a SPARQL endpoint, a URL or another Neo4j database."""
+    source_password: SecretStr | None = None
+    source_token: SecretStr | None = None
+    """A bearer token, in place of a user and password."""
+    source_timeout_seconds: PositiveFloat = 300
+    """How long such a server may be silent, or ask Lacuna to wait."""
+    source_retries: NonNegativeInt = 4
+    """Further tries after a passing fault."""
 
     query_timeout_seconds: PositiveFloat = 30
     """How long one rule may run in Neo4j."""
@@ -40,6 +62,16 @@ class Settings(BaseSettings):
     """How long to wait for another process's change of facts."""
     max_body_bytes: PositiveInt = 32 * 2**20
     """The size of a JSON request."""
+    max_upload_bytes: PositiveInt = 2**30
+    """The size of a file that is sent to the API."""
+    max_unpacked_bytes: PositiveInt = 16 * 2**30
+    """What one import may unpack and download."""
+    max_queued_jobs: PositiveInt = 16
+    """The jobs that one process holds, waiting or running."""
+    max_finished_jobs: PositiveInt = 200
+    """The finished jobs that are kept."""
+    job_silence_seconds: PositiveFloat = 30
+    """A job has failed once its process has given no sign of life for this long."""
     max_rule_atoms: PositiveInt = 12
     """The atoms in one rule, head included."""
 

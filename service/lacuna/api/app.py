@@ -5,15 +5,22 @@ from importlib.metadata import version
 from apiflask import APIFlask
 from flask import Response
 
-from lacuna.api import confidence, facts, health, questions
-from lacuna.api.bodies import StrictJson, require_json
+from lacuna.api import confidence, facts, health, imports, jobs, questions
+from lacuna.api.bodies import StrictJson, check_body
 from lacuna.api.context import attach_kb
 from lacuna.api.guards import Guard
 from lacuna.api.openapi import describe_problems
 from lacuna.api.problems import answer_with_problem
 from lacuna.knowledge_base import KnowledgeBase
 
-_BLUEPRINTS = (health.blueprint, facts.blueprint, confidence.blueprint, questions.blueprint)
+_BLUEPRINTS = (
+    health.blueprint,
+    facts.blueprint,
+    imports.blueprint,
+    jobs.blueprint,
+    confidence.blueprint,
+    questions.blueprint,
+)
 
 
 def create_app(kb: KnowledgeBase) -> APIFlask:
@@ -38,11 +45,13 @@ def create_app(kb: KnowledgeBase) -> APIFlask:
     for blueprint in _BLUEPRINTS:
         app.register_blueprint(blueprint, url_prefix="/v1")
     app.before_request(Guard(settings).check)
-    app.before_request(require_json)
+    app.before_request(lambda: check_body(settings.max_upload_bytes))
     app.after_request(_forbid_sniffing)
     app.error_handler_spec.clear()  # APIFlask's own handlers would go before ours.
     app.register_error_handler(Exception, answer_with_problem)
-    app.spec_processor(lambda spec: describe_problems(spec, with_token=settings.token is not None))
+    app.spec_processor(
+        lambda spec: describe_problems(imports.describe_import(spec), with_token=settings.token is not None)
+    )
     return app
 
 

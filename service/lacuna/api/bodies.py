@@ -1,16 +1,22 @@
-"""JSON bodies, read strictly."""
+"""Request bodies: JSON, read strictly, and files."""
 
 import re
 from codecs import BOM_UTF8
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from flask import request
+from flask import current_app, request
 from flask.json.provider import DefaultJSONProvider
 from pydantic_core import from_json
 from werkzeug.exceptions import UnsupportedMediaType
 
 from lacuna.errors import InputError
 
+View = TypeVar("View", bound=Callable[..., Any])
+
+_FORM_TYPES = ("application/x-www-form-urlencoded", "multipart/form-data", "text/plain")
+# Of several types, a browser goes by the last and Werkzeug by the first.
+_ONE_MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+\s*(;[^,]*)?")
 _PLACE = re.compile(r" at line (\d+) column (\d+)$")
 _PLAIN_WORDS = {
     "recursion limit": "it is nested too deeply",
@@ -25,9 +31,33 @@ class MalformedBodyError(InputError):
     """The body is not JSON, so it has no fields to find fault with."""
 
 
-def require_json() -> None:
-    """Refuse other media types: a page on any site can post a form or plain text without asking."""
-    if request.url_rule and request.method in ("POST", "PUT", "PATCH") and not request.is_json:
+def takes_files(view: View) -> View:
+    """Let a route take a file in place of JSON, up to the limit for uploads."""
+    view.__dict__["takes_files"] = True
+    return view
+
+
+def has_file() -> bool:
+    """Whether the request's body is a file, for a route that takes one."""
+    view = current_app.view_functions.get(request.endpoint or "")
+    return hasattr(view, "takes_files") and request.mimetype != "application/json"
+
+
+def check_body(max_upload_bytes: int) -> None:
+    """Refuse media types that the route does not take.
+
+    None takes those that a page on any site can post without asking: a form, plain text, or no type at all.
+    """
+    if not request.url_rule or request.method not in ("POST", "PUT", "PATCH"):
+        return
+    if has_file():
+        if request.mimetype in _FORM_TYPES or not _ONE_MEDIA_TYPE.fullmatch(request.content_type or ""):
+            raise UnsupportedMediaType(
+                "Send the file itself as the body, with its Content-Type, such as text/turtle, or with "
+                "application/octet-stream."
+            )
+        request.max_content_length = max_upload_bytes
+    elif not request.is_json:
         raise UnsupportedMediaType("Send JSON, with the header Content-Type: application/json.")
 
 

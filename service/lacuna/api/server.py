@@ -7,14 +7,20 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
+from copy import copy
 from ipaddress import ip_address
 from typing import Any, cast
 
+from flask import Flask
 from waitress.channel import HTTPChannel
+from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
 from waitress.task import ErrorTask
+from werkzeug.exceptions import HTTPException
 
 from lacuna.api.app import create_app
+from lacuna.api.bodies import has_file
+from lacuna.api.imports import UPLOAD_PATH, upload_too_large
 from lacuna.api.problems import MEDIA_TYPE, Problem, body_too_large
 from lacuna.errors import InputError
 from lacuna.knowledge_base import KnowledgeBase
@@ -56,14 +62,15 @@ def serve_forever(kb: KnowledgeBase, host: str, port: int, ready: Callable[[str]
 def create_http_server(kb: KnowledgeBase, listener: socket.socket) -> Any:
     """A waitress server that is ready to `run`."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns whenever a request waits.
+    app = create_app(kb)
     server: Any = create_server(
-        create_app(kb),
+        app,
         sockets=[listener],
         threads=_THREADS,
         ident="Lacuna",
         max_request_body_size=kb.store.settings.max_body_bytes + _GRACE_BYTES,
     )
-    server.channel_class = _Channel
+    server.channel_class = _channel_class(app, kb.store.settings)
     return server
 
 
@@ -99,9 +106,10 @@ class _ProblemTask(ErrorTask):
     """Answers what waitress refuses before the application sees it with a problem document too."""
 
     def execute(self) -> None:
-        error = cast(Any, self.request).error  # Waitress's type stubs lack it.
+        request = cast(Any, self.request)  # Waitress's type stubs lack its error.
+        error = request.error
         if error.code == 413:
-            problem = body_too_large(self.channel.adj.max_request_body_size - _GRACE_BYTES)
+            problem = request.if_too_large
         else:
             problem = Problem.of(error.code, "The server cannot take this request. Check its HTTP headers.")
         body = problem.encode()
@@ -112,5 +120,34 @@ class _ProblemTask(ErrorTask):
         self.write(body)
 
 
-class _Channel(HTTPChannel):
-    error_task_class = _ProblemTask
+def _channel_class(app: Flask, settings: Settings) -> type[HTTPChannel]:
+    """Waitress stores a whole body before the application sees the request, and has one limit for all.
+
+    The larger limit for files is given here, and only to a request that the guards will let in.
+    """
+
+    class Parser(HTTPRequestParser):
+        if_too_large = body_too_large(settings.max_body_bytes)
+
+        def parse_header(self, header_plus: bytes) -> None:
+            super().parse_header(header_plus)
+            if (self.command, self.path) != ("POST", UPLOAD_PATH):
+                return
+            environ = {f"HTTP_{name}": value for name, value in self.headers.items()}
+            environ["CONTENT_TYPE"] = self.headers.get("CONTENT_TYPE", "")
+            with app.test_request_context(UPLOAD_PATH, method="POST", environ_overrides=environ):
+                try:
+                    app.preprocess_request()
+                except HTTPException as refusal:
+                    self.if_too_large = Problem.of(refusal.code or 400, refusal.description or "")
+                    return
+                if has_file():
+                    self.if_too_large = upload_too_large(settings.max_upload_bytes)
+                    self.adj = copy(self.adj)
+                    self.adj.max_request_body_size = settings.max_upload_bytes + _GRACE_BYTES
+
+    class Channel(HTTPChannel):
+        parser_class = Parser
+        error_task_class = _ProblemTask
+
+    return Channel

@@ -1,6 +1,7 @@
 """The `lacuna` command. Exit status is 0, 2 for a user's mistake and 1 for anything else."""
 
 import logging
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -13,7 +14,8 @@ from lacuna.errors import InputError, LacunaError
 
 _COMMANDS = {
     "demo": "demo:demo",
-    "import": "facts:import_",
+    "import": "importing:import_",
+    "imports": "importing:imports",
     "stats": "facts:stats",
     "confidence": "confidence:confidence",
     "questions": "questions:questions",
@@ -47,6 +49,8 @@ def lacuna(home: Path | None) -> None:
 def main() -> None:
     # The driver logs each lost connection, which Lacuna reports in its own words.
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)
+    # As with Ctrl+C, work that is under way undoes itself.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         lacuna()
     except LacunaError as error:

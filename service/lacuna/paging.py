@@ -1,0 +1,53 @@
+"""Lists that are read a page at a time, newest first. Items added meanwhile never shift a page."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
+
+from pydantic import Field
+
+from lacuna.errors import InputError
+from lacuna.model import Model
+
+_MAX_CURSOR_DIGITS = 18
+
+
+class PageRequest(Model):
+    cursor: str | None = None
+    """The `next_cursor` of the page before. Without one, the list starts at its newest item."""
+    limit: int = Field(50, ge=1, le=1000)
+    """The most items on the page."""
+
+
+class Page(Model):
+    """The base of a reply that holds one page."""
+
+    next_cursor: str | None
+    """Leads to the next page; null on the last."""
+
+
+class Numbered(Protocol):
+    @property
+    def number(self) -> int: ...
+
+
+Item = TypeVar("Item", bound=Numbered)
+
+
+def read_page(
+    request: PageRequest, fetch: Callable[[int | None, int], Sequence[Item]]
+) -> tuple[Sequence[Item], str | None]:
+    """One page, and the cursor of the next.
+
+    `fetch(before, limit)` gives up to `limit` items whose numbers are below `before`, highest first.
+    """
+    items = fetch(_position(request.cursor), request.limit + 1)
+    page = items[: request.limit]
+    return page, str(page[-1].number) if len(items) > len(page) else None
+
+
+def _position(cursor: str | None) -> int | None:
+    if not cursor:
+        return None
+    if not cursor.isdecimal() or len(cursor) > _MAX_CURSOR_DIGITS:
+        raise InputError("This is not a cursor. Give the next_cursor of the page before.", field="cursor")
+    return int(cursor)

@@ -1,18 +1,21 @@
-"""Reading RDF files."""
+"""Reading RDF files, in any of six syntaxes."""
 
 import codecs
-import hashlib
+import re
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import contextmanager
+from typing import IO
 
 import pyoxigraph as ox
 
 from lacuna.errors import InputError
-from lacuna.exchange.names import NAME_BASE, term_for_iri
+from lacuna.exchange.names import NAME_BASE, is_iri
+from lacuna.exchange.rdf_json import read_json_ld
+from lacuna.exchange.rdf_lines import read_lines
+from lacuna.exchange.rdf_terms import Terms, parser_errors
+from lacuna.exchange.rdf_xml import read_xml
 from lacuna.exchange.reading import Document, Reading
-from lacuna.kb.encoding import DEFAULT_GRAPH, Batch
-from lacuna.kb.nodes import BATCH_SIZE
-from lacuna.kb.terms import literal
+from lacuna.kb.encoding import Batch
 
 FORMATS = {
     "ttl": ox.RdfFormat.TURTLE,
@@ -25,35 +28,59 @@ FORMATS = {
     "jsonld": ox.RdfFormat.JSON_LD,
     "json": ox.RdfFormat.JSON_LD,
 }
+GENERIC_FORMATS = ("xml", "json")
+"""Endings that mostly belong to files that are not RDF."""
+
+_TURTLE_START = re.compile(rb"\s*(?:[#@]|(?:PREFIX|BASE)\s)", re.IGNORECASE)
 
 
 def read_rdf(document: Document, reading: Reading, base: str | None = None) -> Iterator[Batch]:
-    """The facts of a file. Its prefixes are added to `prefixes` once all are read."""
-    with document.open() as stream:
-        digest = hashlib.file_digest(stream, "sha256").hexdigest()[:16]  # type: ignore[call-overload]
-    blanks: dict[str, str] = {}
+    """The facts of a document whose format is in `FORMATS`. Its prefixes and warnings go to `reading`."""
+    if base and not is_iri(base):
+        raise InputError(f"{base} is not an absolute IRI, such as https://example.org/.", field="base")
+    syntax, terms = _syntax(document), Terms(document, base or NAME_BASE)
+    by_line = syntax in (ox.RdfFormat.N_TRIPLES, ox.RdfFormat.N_QUADS)
+    with _content(document) as stream:
+        try:
+            if by_line:
+                yield from read_lines(stream, syntax, terms, reading)
+            elif syntax == ox.RdfFormat.RDF_XML:
+                yield from read_xml(stream, terms, reading, needs_root=document.format in GENERIC_FORMATS)
+            elif syntax == ox.RdfFormat.JSON_LD:
+                yield from read_json_ld(stream, terms, reading)
+            else:
+                yield from _read_turtle(stream, syntax, terms, reading)
+        except InputError as error:
+            error.source = error.source or document.name
+            if reading.skip_bad_lines and error.line and not by_line:
+                error.reason += f" Bad lines cannot be skipped in {syntax.name}, where statements span lines."
+            raise
 
-    def term(node: object) -> str:
-        if isinstance(node, ox.NamedNode):
-            return term_for_iri(node.value)
-        if isinstance(node, ox.Literal):
-            return literal(node.value, node.datatype.value, node.language)
-        if isinstance(node, ox.BlankNode):
-            return blanks.setdefault(node.value, f"_:{digest}-{len(blanks)}")
-        if isinstance(node, ox.DefaultGraph):
-            return DEFAULT_GRAPH
-        raise InputError(f"RDF 1.2 triple terms are not supported: {node}.", source=document.name)
 
+def _read_turtle(stream: IO[bytes], syntax: ox.RdfFormat, terms: Terms, reading: Reading) -> Iterator[Batch]:
+    with parser_errors():
+        parser = ox.parse(stream, syntax, base_iri=terms.base)
+        for batch in terms.batches(parser):
+            reading.prefixes.update(parser.prefixes)
+            yield batch
+    reading.prefixes.update(parser.prefixes)
+
+
+def _syntax(document: Document) -> ox.RdfFormat:
+    syntax = FORMATS[document.format or ""]
+    with _content(document) as stream:
+        start = stream.read(1024)
+    if document.format == "owl" and _TURTLE_START.match(start):  # Protégé keeps .owl for every syntax.
+        return ox.RdfFormat.TURTLE
+    if syntax != ox.RdfFormat.RDF_XML and start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(f"{syntax.name} must be UTF-8, not UTF-16. Save it as UTF-8.", source=document.name)
+    return syntax
+
+
+@contextmanager
+def _content(document: Document) -> Iterator[IO[bytes]]:
+    """The bytes after any UTF-8 byte-order mark."""
     with document.open() as stream:
         if stream.read(3) != codecs.BOM_UTF8:
             stream.seek(0)
-        try:
-            parser = ox.parse(stream, FORMATS[document.format or ""], base_iri=base or NAME_BASE)
-            while quads := [tuple(map(term, quad)) for quad in islice(parser, BATCH_SIZE)]:
-                yield Batch(*zip(*quads, strict=True))
-        except SyntaxError as error:
-            reason = error.msg.partition(": ")[2]
-            raise InputError(reason, source=document.name, line=error.lineno, column=error.offset) from None
-        except ValueError as error:
-            raise InputError(f"{error}.", field="base") from None
-    reading.prefixes.update(parser.prefixes)
+        yield stream

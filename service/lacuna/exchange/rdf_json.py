@@ -1,0 +1,130 @@
+"""Reading JSON-LD, and finding what its rules would leave out without a word."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import IO, Any
+
+import pyoxigraph as ox
+
+from lacuna.errors import InputError
+from lacuna.exchange.names import is_iri
+from lacuna.exchange.rdf_terms import Terms, parser_errors
+from lacuna.exchange.reading import Reading
+from lacuna.kb.encoding import Batch
+
+MAX_BYTES = 500 * 2**20
+"""A context may follow the data that it applies to, so the whole document is held in memory."""
+MAX_DEPTH = 200
+
+_TOO_DEEP = f"The JSON is nested over {MAX_DEPTH} levels deep. Flatten it."
+_KEYWORD = re.compile(r"@[A-Za-z]+")
+_KEYWORDS_WITH_MEANING = re.compile(
+    "@(?:base|container|context|direction|graph|id|import|included|json|language|list|nest|none|prefix"
+    "|propagate|protected|reverse|set|type|value|version|vocab)"
+)
+
+
+def read_json_ld(stream: IO[bytes], terms: Terms, reading: Reading) -> Iterator[Batch]:
+    """The facts of a stream. Keys that give no fact are warned of, and no context is ever fetched."""
+    content = stream.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise InputError(f"JSON-LD is read up to {MAX_BYTES // 2**20} MB. Split it, or use N-Quads.")
+    contexts, ignored = _survey(content)
+    reading.prefixes.update(_prefixes(contexts))
+    try:
+        with parser_errors():
+            ignored += _unmapped_keys(content, terms.base)
+            found = False
+            for batch in terms.batches(ox.parse(content, ox.RdfFormat.JSON_LD, base_iri=terms.base)):
+                found = True
+                yield batch
+    except InputError as error:
+        if "remote context" in error.reason and (address := next(_addresses(contexts), None)):
+            reason = f"The context {address} is not in the file, and none is fetched. Put its content there."
+            raise InputError(reason) from None
+        raise
+    if ignored:
+        keys = ", ".join(f"{key[:80]} ({count:,})" for key, count in ignored.most_common(10))
+        keys += f" and {len(ignored) - 10:,} more" if len(ignored) > 10 else ""
+        problem = f"These keys stand for no IRI, so their values give no facts: {keys}. Map them in @context."
+        if not found:
+            raise InputError(f"The JSON holds no linked data. {problem}")
+        reading.warnings.append(f"{terms.document.name}: {problem}")
+
+
+def _survey(content: bytes) -> tuple[list[Any], Counter[str]]:
+    """The document's contexts, and its keys that look like keywords and give no facts."""
+    contexts: list[Any] = []
+    ignored: Counter[str] = Counter()
+    level = [_load(content)]
+    for _ in range(MAX_DEPTH):
+        below: list[Any] = []
+        for value in level:
+            if isinstance(value, list):
+                below += value
+            elif isinstance(value, dict):
+                below += value.values()
+                if context := value.get("@context"):
+                    contexts += context if isinstance(context, list) else [context]
+                ignored.update(key for key in value if key[:1] == "@" and _is_idle_keyword(key))
+        if not (level := below):
+            return contexts, ignored
+    raise InputError(_TOO_DEEP)
+
+
+def _load(content: bytes) -> Any:
+    try:
+        return json.loads(content.decode(), parse_int=float)
+    except json.JSONDecodeError as error:
+        raise InputError(f"This is not JSON: {error.msg}.", line=error.lineno, column=error.colno) from None
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError("This is not UTF-8 text. Save the file as UTF-8.", line=line) from None
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+
+
+def _is_idle_keyword(key: str) -> bool:
+    return bool(_KEYWORD.fullmatch(key)) and not _KEYWORDS_WITH_MEANING.fullmatch(key)
+
+
+def _unmapped_keys(content: bytes, base: str) -> Counter[str]:
+    """Count the keys without an IRI, and refuse bad terms. The strict parser drops both; the lenient, none."""
+    keys: Counter[str] = Counter()
+    for quad in ox.parse(content, ox.RdfFormat.JSON_LD, base_iri=base, lenient=True):
+        key = quad.predicate.value
+        if not is_iri(key):
+            keys[key] += 1
+            continue
+        for node in (quad.subject, quad.object, quad.graph_name):
+            try:
+                if isinstance(node, ox.NamedNode):
+                    ox.NamedNode(node.value)
+                elif isinstance(node, ox.BlankNode):
+                    ox.BlankNode(node.value)
+                elif isinstance(node, ox.Literal) and node.language is not None:
+                    ox.Literal("", language=node.language)
+            except ValueError as error:
+                raise InputError(f"{str(node)[-200:]}, used with {key}, is not valid: {error}.") from None
+    return keys
+
+
+def _addresses(contexts: list[Any]) -> Iterator[str]:
+    for context in contexts:
+        address = context.get("@import") if isinstance(context, dict) else context
+        if isinstance(address, str):
+            yield address
+
+
+def _prefixes(contexts: list[Any]) -> Iterator[tuple[str, str]]:
+    """The terms that JSON-LD 1.1 lets stand as prefixes."""
+    for context in contexts:
+        for name, definition in context.items() if isinstance(context, dict) else ():
+            if isinstance(definition, dict) and definition.get("@prefix"):
+                namespace = definition.get("@id")
+            else:
+                namespace = definition if str(definition).endswith(tuple(":/?#[]@")) else None
+            if isinstance(namespace, str) and is_iri(namespace) and not re.search("[@:/]", name):
+                yield name, namespace

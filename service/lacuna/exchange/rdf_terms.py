@@ -1,0 +1,103 @@
+"""From what an RDF parser finds to Lacuna's terms."""
+
+import codecs
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import islice
+
+import pyoxigraph as ox
+
+from lacuna.errors import InputError
+from lacuna.exchange.names import NAME_BASE, blank_for_label, term_for_iri
+from lacuna.exchange.reading import Document
+from lacuna.kb.encoding import DEFAULT_GRAPH, Batch
+from lacuna.kb.terms import canonical, literal, resource_name
+
+MAX_TERM_BYTES = 16 * 2**20
+"""The size of pyoxigraph's buffer."""
+TERM_TOO_LONG = f"A term or line is over {MAX_TERM_BYTES // 2**20} MB. Shorten it."
+NO_TRIPLE_TERMS = "RDF 1.2 triple terms are not supported. Describe the statement with rdf:Statement instead."
+
+_BATCH_QUADS = 10_000
+_STATEMENT = re.compile(r'([^ ]+) ([^ ]+) (".*"[^ ]*|<<.*>>|[^ ]+) ([^ ]*) ?\.\n')
+_NOT_IN_DATATYPE = re.compile(r"[<>\s]")
+
+
+class Terms:
+    """Makes the terms of one document.
+
+    A blank node is named by a hash of the document and the order in which it first appears. It is thus the
+    same in every import of that document and unlike those of any other. Exported ones keep their names.
+    """
+
+    def __init__(self, document: Document, base: str) -> None:
+        self.document = document
+        self.base = base
+        self._blanks: dict[str, str] = {}
+
+    def batches(self, quads: Iterable[ox.Quad]) -> Iterator[Batch]:
+        # Splitting pyoxigraph's N-Quads is several times quicker than asking it for each term.
+        quads = iter(quads)
+        while text := ox.serialize(islice(quads, _BATCH_QUADS), format=ox.RdfFormat.N_QUADS):
+            tokens = _STATEMENT.split(text.decode())
+            known = {token: self._term(token) for token in dict.fromkeys(tokens)}
+            terms = list(map(known.__getitem__, tokens))
+            graphs = terms[4::5]
+            yield Batch(terms[1::5], terms[2::5], terms[3::5], graphs if any(graphs) else None)
+
+    def blank(self, label: str) -> str:
+        if label not in self._blanks:
+            self._blanks[label] = blank_for_label(label) or f"_:{self._digest}-{len(self._blanks)}"
+        return self._blanks[label]
+
+    def _term(self, token: str) -> str:
+        """The term for a token of N-Quads as pyoxigraph writes it."""
+        if not token:
+            return DEFAULT_GRAPH
+        if token[0] == "<":
+            if token[1] == "<":
+                raise InputError(f"{NO_TRIPLE_TERMS} Found {token[:200]}.")
+            return term_for_iri(token[1:-1])
+        if token[0] == "_":
+            return self.blank(token[2:])
+        if token[-1] == ">" and NAME_BASE in token:
+            text, _, datatype = token[:-1].rpartition("^^<")
+            token = f"{text}^^<{_datatype(datatype)}>"
+        return canonical(token) if "\\" in token else token
+
+    @cached_property
+    def _digest(self) -> str:
+        """Leaves out what differs when the same document is saved on Windows."""
+        digest = hashlib.sha256(self.base.encode())
+        with self.document.open() as stream:
+            digest.update(stream.read(3).removeprefix(codecs.BOM_UTF8).replace(b"\r", b""))
+            while block := stream.read(2**20):
+                digest.update(block.replace(b"\r", b""))
+        return digest.hexdigest()[:16]
+
+
+def typed_literal(value: str, datatype: str) -> str:
+    return literal(value, _datatype(datatype))
+
+
+@contextmanager
+def parser_errors() -> Iterator[None]:
+    """Turn pyoxigraph's complaints into `InputError`."""
+    try:
+        yield
+    except SyntaxError as error:
+        reason = re.sub(r"^Parser error [^:]*: ", "", error.msg)[:300].rstrip(".")
+        advice = " Save the file as UTF-8." if "UTF-8" in reason.upper() else ""
+        raise InputError(f"{reason}.{advice}", line=error.lineno, column=error.offset) from None
+    except MemoryError as error:
+        if "buffer" not in str(error):
+            raise
+        raise InputError(TERM_TOO_LONG) from None
+
+
+def _datatype(iri: str) -> str:
+    name = resource_name(term_for_iri(iri))
+    return iri if _NOT_IN_DATATYPE.search(name) else name

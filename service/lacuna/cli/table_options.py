@@ -28,7 +28,9 @@ def table_options(command: Callable[..., None]) -> Callable[..., None]:
     def run(*arguments: Any, **options: Any) -> None:
         from lacuna.exchange.tables import TableOptions
 
-        given = {name: value for name in TableOptions.model_fields if (value := options.pop(name)) is not None}
+        given = {
+            name: value for name in TableOptions.model_fields if (value := options.pop(name)) is not None
+        }
         command(*arguments, table=TableOptions.parse(given), **options)
 
     for flag, settings in reversed(_OPTIONS.items()):

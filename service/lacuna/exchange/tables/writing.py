@@ -13,6 +13,7 @@ from lacuna.kb.terms import is_literal, resource_name
 
 _DIALECTS = {"tsv": csv.excel_tab, "csv": csv.excel}
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_BRACKETED_STARTS = (*_FORMULA_STARTS, '"')
 _ROWS_AT_ONCE = 10_000
 
 
@@ -39,7 +40,7 @@ def write_rows(
 
 
 def _term_cell(term: str) -> str:
-    plain = term == term.strip() and not term.startswith(_FORMULA_STARTS)
+    plain = term == term.strip() and not term.startswith(_BRACKETED_STARTS)
     if (plain and term.isprintable() and is_normalized("NFC", term)) or is_literal(term):
         return term
     return f"<{resource_name(term)}>"

@@ -1,0 +1,58 @@
+"""The one place where the bytes of users' tables, rule files and settings become text."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from lacuna.errors import InputError
+from lacuna.exchange.files import local_document
+from lacuna.exchange.reading import Document
+
+WESTERN = "cp1252"
+"""The one encoding that is taken without proof. Others of its kind cannot be told from it."""
+
+_CANDIDATES = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", WESTERN]
+_SAMPLE_BYTES = 2**16
+
+
+def read_text(path: Path | str) -> str:
+    """The whole text of a file."""
+    document = local_document(path)
+    with open_text(document, find_encoding(document), fix="Save it as UTF-8.") as text:
+        return text.read()
+
+
+def find_encoding(document: Document) -> str:
+    """The encoding, judged by the first stretch that is not plain ASCII. UTF-8 if none fits."""
+    with document.open() as stream:
+        while (sample := stream.read(_SAMPLE_BYTES)).isascii() and b"\0" not in sample:
+            if not sample:
+                return "utf_8"
+        sample += stream.read(_SAMPLE_BYTES)
+    # Bytes that spell UTF-8 beyond ASCII hardly ever do so by chance, however odd the text is.
+    if not sample.decode(errors="ignore").isascii() and sample.count(0) < 3:
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(sample, cp_isolation=_CANDIDATES, preemptive_behaviour=False, threshold=0.5).best()
+    return match.encoding if match else "utf_8"
+
+
+@contextmanager
+def open_text(
+    document: Document, encoding: str, fix: str = "Save it as UTF-8, or name its encoding with --encoding."
+) -> Iterator[IO[str]]:
+    """The text without its byte-order mark, and with its line ends as they are."""
+    name = codecs.lookup(encoding).name
+    with document.open() as stream:
+        try:
+            yield io.TextIOWrapper(stream, "utf-8-sig" if name == "utf-8" else name, newline="")
+        except UnicodeError as error:
+            reason = f"The file is not {name.upper()} text"
+            if isinstance(error, UnicodeDecodeError):
+                near = error.object[max(error.start - 20, 0) : error.end + 20].decode(name, "replace")
+                reason += f", near {' '.join(near.split())!r}"
+            raise InputError(f"{reason}. {fix}", source=document.name) from None

@@ -13,6 +13,7 @@ from lacuna.kb.managed import ManagedServer
 from lacuna.kb.quads import read_quads
 from lacuna.kb.terms import literal
 from lacuna.kb.writer import write_facts
+from lacuna.progress import silent
 
 QUADS = {
     (' a, "b" ', "p", "back\\slash\\", ""),
@@ -23,7 +24,7 @@ QUADS = {
 }
 
 
-def load(kb, quads, progress=lambda *_: None):
+def load(kb, quads, progress=silent):
     with encode([Batch(*zip(*quads, strict=True))]) as facts:
         return loading.load_facts(
             kb.store, facts, prefixes={"x": "y"}, details='{"a": "\\\\"}', progress=progress
@@ -91,5 +92,5 @@ def test_a_workspace_with_another_user_is_not_replaced(tmp_path):
         server = ManagedServer(kb.store.settings)
         server._folder.create()
         other = server._folder.add_user()
-        assert not kb.store.database.replace(lambda folder: pytest.fail("It began to build."))
+        assert not kb.store.database.replace(lambda folder: pytest.fail("It began to build."), silent)
         other.release()

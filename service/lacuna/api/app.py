@@ -5,7 +5,7 @@ from importlib.metadata import version
 from apiflask import APIFlask
 from flask import Response
 
-from lacuna.api import confidence, facts, health, imports, jobs, questions
+from lacuna.api import confidence, exports, facts, health, imports, jobs, questions
 from lacuna.api.bodies import StrictJson, check_body
 from lacuna.api.context import attach_kb
 from lacuna.api.guards import Guard
@@ -17,6 +17,7 @@ _BLUEPRINTS = (
     health.blueprint,
     facts.blueprint,
     imports.blueprint,
+    exports.blueprint,
     jobs.blueprint,
     confidence.blueprint,
     questions.blueprint,

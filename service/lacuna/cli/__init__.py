@@ -16,6 +16,7 @@ _COMMANDS = {
     "demo": "demo:demo",
     "import": "importing:import_",
     "imports": "importing:imports",
+    "export": "exporting:export",
     "stats": "facts:stats",
     "confidence": "confidence:confidence",
     "questions": "questions:questions",

@@ -173,17 +173,3 @@ class _Unpacked(_Content):
         while self.read(CHUNK_BYTES):
             pass
         return self._stream.tell()
-
-
-# TRANSITION
-def open_bytes(path):  # type: ignore
-    return local_document(path).open()
-
-
-def read_text(path):  # type: ignore
-    with open_bytes(path) as stream:
-        return stream.read().decode("utf-8-sig")
-
-
-def extension(path):  # type: ignore
-    return f".{ending(str(path))}"

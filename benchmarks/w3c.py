@@ -29,7 +29,9 @@ _TESTS = """
 PREFIX mf: <http://www.w3.org/2001/sw/DataAccess/tests/test-manifest#>
 PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#>
 SELECT ?kind ?action ?result {
-    [] mf:entries/rdf:rest*/rdf:first ?test . ?test a ?kind; mf:action ?action OPTIONAL { ?test mf:result ?result }
+    [] mf:entries/rdf:rest*/rdf:first ?test .
+    ?test a ?kind; mf:action ?action .
+    OPTIONAL { ?test mf:result ?result }
 } ORDER BY ?action
 """
 

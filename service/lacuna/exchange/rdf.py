@@ -12,7 +12,7 @@ from lacuna.errors import InputError
 from lacuna.exchange.names import NAME_BASE, is_iri
 from lacuna.exchange.rdf_json import read_json_ld
 from lacuna.exchange.rdf_lines import read_lines
-from lacuna.exchange.rdf_terms import Terms, parser_errors
+from lacuna.exchange.rdf_terms import Terms, TextParser, parser_errors
 from lacuna.exchange.rdf_xml import read_xml
 from lacuna.exchange.reading import Document, Reading
 from lacuna.kb.encoding import Batch
@@ -59,7 +59,7 @@ def read_rdf(document: Document, reading: Reading, base: str | None = None) -> I
 
 def _read_turtle(stream: IO[bytes], syntax: ox.RdfFormat, terms: Terms, reading: Reading) -> Iterator[Batch]:
     with parser_errors():
-        parser = ox.parse(stream, syntax, base_iri=terms.base)
+        parser = TextParser(stream, syntax, terms.base)
         for batch in terms.batches(parser):
             reading.prefixes.update(parser.prefixes)
             yield batch

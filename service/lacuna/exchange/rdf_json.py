@@ -17,6 +17,7 @@ from lacuna.kb.encoding import Batch
 MAX_BYTES = 500 * 2**20
 """A context may follow the data that it applies to, so the whole document is held in memory."""
 MAX_DEPTH = 200
+MAX_CHAIN = 10
 
 _TOO_DEEP = f"The JSON is nested over {MAX_DEPTH} levels deep. Flatten it."
 _KEYWORD = re.compile(r"@[A-Za-z]+")
@@ -32,6 +33,8 @@ def read_json_ld(stream: IO[bytes], terms: Terms, reading: Reading) -> Iterator[
     if len(content) > MAX_BYTES:
         raise InputError(f"JSON-LD is read up to {MAX_BYTES // 2**20} MB. Split it, or use N-Quads.")
     contexts, ignored = _survey(content)
+    for context in contexts:
+        _check_chains(context)
     reading.prefixes.update(_prefixes(contexts))
     try:
         with parser_errors():
@@ -86,12 +89,28 @@ def _load(content: bytes) -> Any:
         raise InputError(_TOO_DEEP) from None
 
 
+def _check_chains(context: Any) -> None:
+    """Refuse terms that are defined through a long chain of others, which overflows pyoxigraph's stack."""
+    if not isinstance(context, dict) or len(context) <= MAX_CHAIN:
+        return
+    needs = {}
+    for term, definition in context.items():
+        values = definition.values() if isinstance(definition, dict) else [definition]
+        texts = {term, *(value for value in values if isinstance(value, str))}
+        needs[term] = (texts | {text.partition(":")[0] for text in texts}) - {term}
+    for _ in range(MAX_CHAIN):
+        needs = {term: others for term, others in needs.items() if not needs.keys().isdisjoint(others)}
+    if len(needs) > MAX_CHAIN:
+        term = next(iter(needs))[:80]
+        raise InputError(f"The context defines {term} through over {MAX_CHAIN} other terms. Give its IRI.")
+
+
 def _is_idle_keyword(key: str) -> bool:
     return bool(_KEYWORD.fullmatch(key)) and not _KEYWORDS_WITH_MEANING.fullmatch(key)
 
 
 def _unmapped_keys(content: bytes, base: str) -> Counter[str]:
-    """Count the keys without an IRI, and refuse bad terms. The strict parser drops both; the lenient, none."""
+    """Count the keys without an IRI, and refuse bad terms. Only the lenient parser shows either."""
     keys: Counter[str] = Counter()
     for quad in ox.parse(content, ox.RdfFormat.JSON_LD, base_iri=base, lenient=True):
         key = quad.predicate.value

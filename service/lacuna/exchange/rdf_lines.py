@@ -9,7 +9,7 @@ import pyoxigraph as ox
 
 from lacuna.errors import InputError
 from lacuna.exchange.names import NAME_BASE
-from lacuna.exchange.rdf_terms import MAX_TERM_BYTES, TERM_TOO_LONG, Terms, parser_errors
+from lacuna.exchange.rdf_terms import MAX_TERM_BYTES, TERM_TOO_LONG, Terms, TextParser, parser_errors
 from lacuna.exchange.reading import Reading
 from lacuna.kb.encoding import Batch
 from lacuna.kb.terms import XSD
@@ -58,11 +58,11 @@ def _blocks(stream: IO[bytes]) -> Iterator[str]:
 
 
 def _parse(lines: list[tuple[int, str]], syntax: ox.RdfFormat, terms: Terms, reading: Reading) -> list[Batch]:
-    """Parse numbered lines together or, if that fails, one by one: after an error the parser loses its way."""
+    """Parse numbered lines together, or else one by one: the parser drops lines after an error."""
     content = "".join([line for _, line in lines]).encode(errors="surrogateescape")
     try:
         with parser_errors():
-            return list(terms.batches(ox.parse(content, syntax)))
+            return list(terms.batches(TextParser(io.BytesIO(content), syntax, terms.base)))
     except InputError as error:
         if len(lines) == 1:
             error.source, error.line = terms.document.name, lines[0][0]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
+from typing import IO, cast
 
 import pyoxigraph as ox
 
@@ -22,6 +23,7 @@ TERM_TOO_LONG = f"A term or line is over {MAX_TERM_BYTES // 2**20} MB. Shorten i
 NO_TRIPLE_TERMS = "RDF 1.2 triple terms are not supported. Describe the statement with rdf:Statement instead."
 
 _BATCH_QUADS = 10_000
+_MAX_OPEN_TRIPLE_TERMS = 1000
 _STATEMENT = re.compile(r'([^ ]+) ([^ ]+) (".*"[^ ]*|<<.*>>|[^ ]+) ([^ ]*) ?\.\n')
 _NOT_IN_DATATYPE = re.compile(r"[<>\s]")
 
@@ -77,6 +79,34 @@ class Terms:
             while block := stream.read(2**20):
                 digest.update(block.replace(b"\r", b""))
         return digest.hexdigest()[:16]
+
+
+class TextParser:
+    """pyoxigraph's parser of Turtle and its kin, kept from triple terms that would overflow its stack."""
+
+    def __init__(self, stream: IO[bytes], syntax: ox.RdfFormat, base: str) -> None:
+        self._stream = stream
+        self._tail = b""
+        self._in_block = self._since_quad = 0
+        self._parser = ox.parse(cast(IO[bytes], self), syntax, base_iri=base)
+
+    def __iter__(self) -> Iterator[ox.Quad]:
+        for quad in self._parser:
+            self._since_quad = self._in_block
+            yield quad
+
+    @property
+    def prefixes(self) -> dict[str, str]:
+        return self._parser.prefixes
+
+    def read(self, size: int) -> bytes:
+        block = self._stream.read(min(size, 2**16))
+        joined = self._tail + block
+        self._tail, self._in_block = joined[-2:], joined.count(b"<<(")
+        self._since_quad += self._in_block
+        if self._since_quad > _MAX_OPEN_TRIPLE_TERMS:
+            raise InputError(NO_TRIPLE_TERMS)
+        return block
 
 
 def typed_literal(value: str, datatype: str) -> str:

@@ -1,6 +1,6 @@
 """Reading RDF/XML, by the grammar of RDF 1.1 XML Syntax.
 
-pyoxigraph's parser is not used: it takes a file that was cut short for a whole one, drops unknown parse types,
+pyoxigraph's parser is not used: it takes a cut file for a whole one, drops unknown parse types,
 refuses valid files (`xml:lang=""`, text beside CDATA, Latin-1) and knows no line numbers.
 """
 

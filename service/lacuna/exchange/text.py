@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,7 +27,9 @@ def read_text(path: Path | str) -> str:
 
 
 def find_encoding(document: Document) -> str:
-    """The encoding, judged by the first stretch that is not plain ASCII. UTF-8 if none fits."""
+    """The encoding, judged by the first stretch that is not plain ASCII. If none fits, UTF-8, which
+    `open_text` then refuses.
+    """
     with document.open() as stream:
         while (sample := stream.read(_SAMPLE_BYTES)).isascii() and b"\0" not in sample:
             if not sample:
@@ -38,7 +41,12 @@ def find_encoding(document: Document) -> str:
     from charset_normalizer import from_bytes
 
     match = from_bytes(sample, cp_isolation=_CANDIDATES, preemptive_behaviour=False, threshold=0.5).best()
-    return match.encoding if match else "utf_8"
+    if not match:
+        return "utf_8"
+    # Western words have an accent here and there. Whole words beyond ASCII are another script's.
+    runs = re.findall(rb"[\x80-\xff]+", sample)
+    other_script = sum(len(run) for run in runs if len(run) > 2) > sum(map(len, runs)) / 3
+    return "utf_8" if match.encoding == WESTERN and other_script else match.encoding
 
 
 @contextmanager

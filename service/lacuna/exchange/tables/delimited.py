@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from itertools import accumulate, islice
+from itertools import accumulate, islice, repeat
 from typing import Any
 
 from lacuna.errors import InputError
@@ -61,7 +61,10 @@ def delimited_grid(document: Document, reading: Reading, options: TableOptions, 
 
     def blocks() -> Generator[Block, None, None]:
         with lines() as text_lines:
-            yield from _blocks(document.name, _reader(text_lines, separator, wrapped), skipped)
+            if wrapped or separator == " ":
+                yield from _blocks(document.name, _reader(text_lines, separator, wrapped), skipped)
+            else:
+                yield from _split_blocks(text_lines, separator, skipped)
 
     return Grid(document.name, blocks, ragged=separator == "\t")
 
@@ -69,6 +72,14 @@ def delimited_grid(document: Document, reading: Reading, options: TableOptions, 
 def _reader(lines: Iterable[str], separator: str, wrapped: bool, strict: bool = True) -> Any:
     quoting = csv.QUOTE_MINIMAL if wrapped else csv.QUOTE_NONE
     return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=strict)
+
+
+def _split_blocks(lines: Iterator[str], separator: str, skipped: int) -> Iterator[Block]:
+    """Without quoting a line is a row, and splitting is faster than `csv`. Last cells keep the line end."""
+    first = skipped + 1
+    while rows := list(map(str.split, islice(lines, BLOCK_ROWS), repeat(separator))):
+        yield Block(range(first, first + len(rows)), rows)
+        first += len(rows)
 
 
 def _blocks(source: str, reader: Any, skipped: int) -> Iterator[Block]:

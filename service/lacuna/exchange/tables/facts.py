@@ -22,7 +22,7 @@ from lacuna.kb.terms import (
     resource,
 )
 
-_SPECIAL_STARTS = ('\n"', "\n<", *(f"\n{prefix}:" for prefix in STANDARD_PREFIXES))
+_SPECIAL_START = re.compile(rf'\n(?:["<]|(?:{"|".join(STANDARD_PREFIXES)}):)')
 _MOST_QUOTED_NAMES = 10_000
 """A predicate with more objects in quotes than this has literals."""
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{1,8})*")
@@ -50,6 +50,7 @@ def read_labels(document: Document, reading: Reading, options: TableOptions) -> 
     """The labels in a table of id, label and perhaps language. A row with an empty label says nothing."""
     table = _open_side_table(document, reading, options, LABELS, "label")
     columns = table.layout.columns
+    without = 0
     for lines, cells in table.blocks():
         ids, texts = cells[columns["id"]], cells[columns["label"]]
         tags = cells[columns["language"]] if "language" in columns else [""] * len(ids)
@@ -63,16 +64,21 @@ def read_labels(document: Document, reading: Reading, options: TableOptions) -> 
                 label = (options.quotes != "names" and as_literal(text)) or Literal(text)
                 subjects.append(subject)
                 labels.append(literal(label.value, label.datatype, label.language or language))
+        without += texts.count("")
         yield Batch(subjects, [RDFS_LABEL] * len(labels), labels)
+    _note_empty(table, without, "label")
 
 
 def read_types(document: Document, reading: Reading, options: TableOptions) -> Iterator[Batch]:
     """The classes in a table of entity and type. A row with an empty type says nothing."""
     table = _open_side_table(document, reading, options, TYPES, "type")
+    without = 0
     for _, cells in table.blocks():
         entities, types = (cells[table.layout.columns[role]] for role in ("entity", "type"))
         subjects = list(compress(entities, types))
+        without += types.count("")
         yield Batch(names(subjects), [RDF_TYPE] * len(subjects), names(list(filter(None, types))))
+    _note_empty(table, without, "type")
 
 
 def names(cells: Sequence[str]) -> Sequence[str]:
@@ -83,8 +89,8 @@ def names(cells: Sequence[str]) -> Sequence[str]:
 
 
 def _has_special(cells: Sequence[str]) -> bool:
-    text = "\n" + "\n".join(cells)
-    return any(start[-1] in text and start in text for start in _SPECIAL_STARTS)
+    """Whether any cell may differ from its term. Most columns have none, and skip the work per cell."""
+    return _SPECIAL_START.search("\n" + "\n".join(cells)) is not None
 
 
 def _columns_are_for(kind: Kind, options: TableOptions) -> bool:
@@ -102,6 +108,12 @@ def _open_side_table(
     )
     table.may_be_empty = (value,)
     return table
+
+
+def _note_empty(table: Table, num_rows: int, role: str) -> None:
+    if num_rows:
+        rows = "1 row has" if num_rows == 1 else f"{num_rows:,} rows have"
+        table.reading.warnings.append(f"{table.grid.source}: {rows} no {role}.")
 
 
 def _long_cells(table: Table, quietly: bool = False) -> Iterator[Batch]:

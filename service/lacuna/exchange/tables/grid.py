@@ -37,3 +37,8 @@ class Grid:
 def filled_width(row: Row) -> int:
     """The width of a row without its last empty cells."""
     return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell.strip()), 0)
+
+
+def is_comment(row: Row) -> bool:
+    """Whether a row is one cell that starts a comment, or the fence of a table copied from Markdown."""
+    return len(row) == 1 and row[0].startswith(("#", "```"))

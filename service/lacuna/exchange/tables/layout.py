@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from lacuna.errors import InputError, did_you_mean
-from lacuna.exchange.tables.grid import UNREADABLE, Grid, Row, filled_width
+from lacuna.exchange.tables.grid import UNREADABLE, Grid, Row, filled_width, is_comment
 from lacuna.exchange.tables.options import TableOptions
 from lacuna.exchange.tables.roles import ENTITY, FACTS, Kind, header_word
 
@@ -92,7 +92,7 @@ class _Finder:
             cells = [cell.casefold() for cell in self.rows[top]]
             if all(cells.count(name.casefold()) == 1 for name in names.values()):
                 return self._with_header(top, {role: cells.index(n.casefold()) for role, n in names.items()})
-        header = self.rows[self._below_title(self._usual_width())]
+        header = max(self.rows[:_MOST_TITLE_ROWS], key=filled_width)
         hints = "".join(did_you_mean(name, header) for name in names.values() if name not in header)
         reason = f"No header has each of the columns {', '.join(names.values())} once.{hints}"
         raise InputError(reason, source=self.source)
@@ -154,6 +154,8 @@ class _Finder:
             return False
         if self.kind is FACTS and self._recurs(top, columns["predicate"]):
             return False
+        if row[0].startswith("# "):
+            return True
         for role, column in columns.items():
             word = header_word(row[column])
             usual = self.kind.roles[role] | (_NAMES_OF_FIRST_COLUMN if column == 0 else set())
@@ -190,7 +192,7 @@ class _Finder:
         top = self.filled[0]
         for index in self.filled[:_MOST_TITLE_ROWS]:
             row = self.rows[index]
-            comment = row[0].startswith("# ") or (row[0].startswith("#") and filled_width(row) == 1)
+            comment = is_comment(row) or (row[0].startswith("# ") and filled_width(row) != width)
             if index == self.filled[-1] or not (comment or filled_width(row) < width):
                 break
             lone = filled_width(row) == 1 and (self.options.header or self.options.wide)
@@ -207,9 +209,8 @@ class _Finder:
         return all(filled_width(row) <= 1 or row[0].endswith(":") for row in self.rows[first : last + 1])
 
     def _note_title(self, top: int) -> None:
-        self.warnings.append(
-            f"{self.source}: Took what is above line {self.lines[top]} as a title: {self._show(self.filled[0])}."
-        )
+        title = self._show(self.filled[0])
+        self.warnings.append(f"{self.source}: Took what is above line {self.lines[top]} as a title: {title}.")
 
     def _with_header(self, top: int, columns: dict[str, int]) -> Layout:
         header = self.rows[top][: max(filled_width(self.rows[top]), max(columns.values()) + 1)]

@@ -6,8 +6,7 @@ from pydantic import Field, field_validator
 
 from lacuna.model import Model
 
-WORKBOOK_FORMATS = ("xlsx", "xlsm", "xls", "ods")
-FORMATS = ("tsv", "csv", "txt", "tab", *WORKBOOK_FORMATS)
+FORMATS = ("tsv", "csv", "txt", "tab", "xlsx", "xlsm")
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 

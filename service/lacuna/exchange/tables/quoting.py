@@ -23,7 +23,7 @@ def quotes_wrap_cells(source: str, sample: list[str], lines: Iterator[str], has_
     Raises `InputError` if none does, and a cell would be a name one way and a literal the other.
     """
     rows = [_cells(line) for line in sample]
-    if any('"' in line for line in sample) and all(map(_all_text_is_wrapped, rows)):
+    if 2 * sum(map(_all_text_is_wrapped, rows)) > sum(len(row) > 1 for row in rows):
         return True
     undecided = None
     for line in lines:
@@ -52,7 +52,8 @@ def _cells(line: str) -> list[str]:
 
 
 def _all_text_is_wrapped(row: list[str]) -> bool:
-    return all(_WRAPPED.fullmatch(cell) or _NUMBER.fullmatch(cell) for cell in row)
+    texts = [cell for cell in row if not _NUMBER.fullmatch(cell)]
+    return len(row) > 1 and bool(texts) and all(map(_WRAPPED.fullmatch, texts))
 
 
 def _closes_later(line: str, lines: Iterator[str]) -> bool:

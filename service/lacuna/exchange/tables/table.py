@@ -3,15 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import NamedTuple
 from unicodedata import normalize
 
 from lacuna.errors import InputError
 from lacuna.exchange.reading import Document, Reading
 from lacuna.exchange.tables.delimited import delimited_grid
-from lacuna.exchange.tables.grid import UNREADABLE, Grid, Row, filled_width
+from lacuna.exchange.tables.grid import UNREADABLE, Grid, Row, filled_width, is_comment
 from lacuna.exchange.tables.layout import Layout, find_layout
-from lacuna.exchange.tables.options import WORKBOOK_FORMATS, TableOptions
+from lacuna.exchange.tables.options import TableOptions
 from lacuna.exchange.tables.roles import Kind
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -28,7 +29,7 @@ class Columns(NamedTuple):
 def open_table(document: Document, reading: Reading, options: TableOptions, kind: Kind) -> "Table":
     with document.open() as stream:
         start = stream.read(4)
-    if start in _WORKBOOK_STARTS or (document.format in WORKBOOK_FORMATS and not start):
+    if start in _WORKBOOK_STARTS:
         from lacuna.exchange.tables.workbook import workbook_grid
 
         grid = workbook_grid(document, reading, options, kind)
@@ -56,13 +57,17 @@ class Table:
     def blocks(self, *, quietly: bool = False) -> Iterator[Columns]:
         """The good rows. The others go to `reading.bad_line`, unless this is a look ahead, made `quietly`."""
         report = (lambda _: None) if quietly else self.reading.bad_line
+        empty = True
         for lines, rows in self.grid.blocks():
             if lines[0] < self.layout.first_line:
                 start = bisect_left(lines, self.layout.first_line)
                 lines, rows = lines[start:], rows[start:]
             columns = self._if_clean(lines, rows) or self._row_by_row(lines, rows, report)
             if columns.lines:
+                empty = False
                 yield Columns(columns.lines, {n: self._composed(cells) for n, cells in columns.cells.items()})
+        if empty and not quietly:
+            self.reading.warnings.append(f"{self.grid.source} has no rows of data.")
 
     def bad_row(self, line: int, reason: str) -> None:
         self.reading.bad_line(InputError(reason, source=self.grid.source, line=line))
@@ -71,7 +76,7 @@ class Table:
         """The columns of a block in which no row needs attention. This is the path that must be fast."""
         if set(map(len, rows)) != {self.layout.width}:
             return None
-        cells = {column: [row[column].strip() for row in rows] for column in self.used}
+        cells = {column: list(map(str.strip, map(itemgetter(column), rows))) for column in self.used}
         header, first = self.layout.header, self.used[0]
         texts = ["".join(column) for column in cells.values()]
         if (
@@ -89,10 +94,10 @@ class Table:
         for line, cells in zip(lines, rows, strict=True):
             row = [cell.strip().strip(_MARKS) for cell in cells]
             filled = row[: filled_width(row)]
-            if not filled or filled == self.layout.header or (len(row) == 1 and row[0].startswith("#")):
+            if not filled or filled == self.layout.header or is_comment(row):
                 continue
             if reason := self._fault(row, len(filled), line):
-                excerpt = None if "\0" in "".join(row) else "\t".join(cells)[:200]
+                excerpt = None if "\0" in "".join(row) else "\t".join(row)[:200]
                 report(InputError(reason, source=self.grid.source, line=line, excerpt=excerpt))
             else:
                 kept_lines.append(line)
@@ -123,9 +128,9 @@ class Table:
         text = "".join(cells)
         if text.isascii():
             return cells
-        if "\xa0" in text and not self._warned:
+        unusual = (cell[:80] for cell in cells if "\xa0" in cell and cell[0] not in '"<')
+        if "\xa0" in text and not self._warned and (example := next(unusual, None)):
             self._warned = True
-            example = next(cell for cell in cells if "\xa0" in cell)[:80]
             self.reading.warnings.append(
                 f"{self.grid.source}: {example!r} has a no-break space, which differs from a plain one."
             )

@@ -2,18 +2,24 @@
 
 import datetime
 import io
+import re
+import zipfile
+import zlib
 from collections.abc import Generator
 from decimal import Decimal
 from itertools import islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
-from lacuna.errors import InputError, did_you_mean
+from lacuna.errors import InputError, LimitError, did_you_mean
 from lacuna.exchange.reading import Document, Reading
 from lacuna.exchange.tables.grid import BLOCK_ROWS, UNREADABLE, Block, Grid, filled_width
 from lacuna.exchange.tables.options import TableOptions
 from lacuna.exchange.tables.roles import Kind
 
+_MOST_CELLS = 20_000_000
+"""A sheet is held as a full rectangle, at 32 bytes a cell."""
+_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,12})["'][^<>]*(?<!/)>""")
 _EXACT_BELOW = 1e15
 """A spreadsheet keeps 15 digits of a number."""
 
@@ -22,13 +28,18 @@ def workbook_grid(document: Document, reading: Reading, options: TableOptions, k
     with document.open() as stream:
         content = io.BytesIO(stream.read())
     try:
+        _check_size(document.name, content, reading)
+        content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
         if options.sheet is not None and options.sheet not in book.sheet_names:
             reason = f"There is no sheet {options.sheet}.{did_you_mean(options.sheet, book.sheet_names)}"
             raise InputError(f"{reason} The sheets are {', '.join(book.sheet_names)}.", source=document.name)
         visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name) for name in ([options.sheet] if options.sheet else visible)]
-    except CalamineError as error:
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=True)
+            for name in ([options.sheet] if options.sheet else visible)
+        ]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         reason = f"The workbook cannot be read: {error}. Save it again as xlsx, without a password."
         raise InputError(reason, source=document.name) from None
     grids = {sheet.name: _grid(document.name, sheet, options.skip_rows) for sheet in sheets if sheet.height}
@@ -45,6 +56,34 @@ def workbook_grid(document: Document, reading: Reading, options: TableOptions, k
     others = ", ".join(name for name in grids if name != choices[0])
     reading.warnings.append(f"{document.name}: Read the sheet {choices[0]}, and not {others}. See --sheet.")
     return grids[choices[0]]
+
+
+def _check_size(source: str, content: io.BytesIO, reading: Reading) -> None:
+    """Refuse what would not fit in memory, since the parser ends the process if it cannot allocate."""
+    with zipfile.ZipFile(content) as archive:
+        if sum(part.file_size for part in archive.infolist()) > reading.settings.max_unpacked_bytes:
+            raise LimitError(f"{source} is too large once unpacked.", setting="max_unpacked_bytes")
+        if "xl/workbook.xml" not in archive.namelist():
+            raise InputError("This is not an xlsx workbook. Save it as xlsx or CSV.", source=source)
+        for name in archive.namelist():
+            width = height = 0
+            with archive.open(name) as part:
+                tail = b""
+                while chunk := part.read(2**20):
+                    if cells := _FILLED_CELL.findall(tail + chunk):
+                        width = max(width, *map(_column_number, {letters for letters, _ in cells}))
+                        height = max(height, *(int(row) for _, row in cells))
+                    tail = chunk[-200:]
+            if width * height > _MOST_CELLS:
+                raise InputError(
+                    f"A sheet spans {height:,} rows and {width:,} columns, over {_MOST_CELLS:,} cells. "
+                    "Delete stray cells, or save it as CSV.",
+                    source=source,
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:8].upper())))
 
 
 def _grid(source: str, sheet: CalamineSheet, skipped: int) -> Grid:

@@ -40,7 +40,8 @@ def write_rows(
 
 
 def _term_cell(term: str) -> str:
-    plain = term == term.strip() and not term.startswith(_BRACKETED_STARTS)
+    # A row that repeats the header would be passed over.
+    plain = term != "subject" and term == term.strip() and not term.startswith(_BRACKETED_STARTS)
     if (plain and term.isprintable() and is_normalized("NFC", term)) or is_literal(term):
         return term
     return f"<{resource_name(term)}>"

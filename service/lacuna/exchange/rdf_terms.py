@@ -25,6 +25,7 @@ NO_TRIPLE_TERMS = "RDF 1.2 triple terms are not supported. Describe the statemen
 _BATCH_QUADS = 10_000
 _MAX_OPEN_TRIPLE_TERMS = 1000
 _STATEMENT = re.compile(r'([^ ]+) ([^ ]+) (".*"[^ ]*|<<.*>>|[^ ]+) ([^ ]*) ?\.\n')
+_OTHER_ESCAPE = re.compile(r"\\[bfuU]")  # Without these, a literal is canonical as pyoxigraph writes it.
 _NOT_IN_DATATYPE = re.compile(r"[<>\s]")
 
 
@@ -68,7 +69,7 @@ class Terms:
         if token[-1] == ">" and NAME_BASE in token:
             text, _, datatype = token[:-1].rpartition("^^<")
             token = f"{text}^^<{_datatype(datatype)}>"
-        return canonical(token) if "\\" in token else token
+        return canonical(token) if _OTHER_ESCAPE.search(token) else token
 
     @cached_property
     def _digest(self) -> str:

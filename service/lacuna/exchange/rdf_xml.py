@@ -44,8 +44,8 @@ def read_xml(stream: IO[bytes], terms: Terms, reading: Reading, *, needs_root: b
     parser.StartElementHandler = grammar.start
     parser.EndElementHandler = grammar.end
     parser.CharacterDataHandler = grammar.text
-    parser.CommentHandler = lambda text: grammar.markup and grammar.markup.comment(text)
-    parser.ProcessingInstructionHandler = lambda *parts: grammar.markup and grammar.markup.instruction(*parts)
+    parser.CommentHandler = grammar.comment
+    parser.ProcessingInstructionHandler = grammar.instruction
     parser.StartNamespaceDeclHandler = grammar.declare
     for block in chain(iter(lambda: stream.read(2**20), b""), [b""]):
         feed(parser, block)
@@ -105,6 +105,14 @@ class _Grammar:
             self._text.append(text)
         else:
             _refuse_text(text)
+
+    def comment(self, text: str) -> None:
+        if self.markup:
+            self.markup.comment(text)
+
+    def instruction(self, target: str, data: str) -> None:
+        if self.markup:
+            self.markup.instruction(target, data)
 
     def start(self, name: str, written: dict[str, str]) -> None:
         if len(self._stack) + (len(self.markup.open_elements) if self.markup else 0) > MAX_DEPTH:
@@ -280,7 +288,7 @@ def _absolute(reference: str, base: str) -> str:
     if not re.search(r"[<>\\]", reference):
         try:
             (quad,) = ox.parse(f"<a:> <{reference}> <a:> .", ox.RdfFormat.TURTLE, base_iri=base or None)
-            return quad.predicate.value
+            return str(quad.predicate.value)
         except SyntaxError:
             pass
     raise InputError(f"{reference[:200]!r} is not a valid IRI. Percent-encode spaces and odd characters.")

@@ -25,11 +25,24 @@ _CHUNK_BYTES = 2**18
 _EXCERPT_BYTES = 300
 
 
+class RefusedError(InputError):
+    """The server will not answer this request, however often it is sent."""
+
+    def __init__(self, reason: str, source: str, status: int) -> None:
+        super().__init__(reason, source=source)
+        self.status = status
+
+
+class IncompleteError(UnavailableError):
+    """The server did not finish its reply. It may finish a smaller one."""
+
+
 class _PassingError(Exception):
     """A fault that another try may not meet."""
 
-    def __init__(self, reason: str, wait_seconds: float = 0) -> None:
+    def __init__(self, reason: str, wait_seconds: float = 0, *, busy: bool = False) -> None:
         super().__init__(reason)
+        self.busy = busy
         self.wait_seconds = wait_seconds
 
 
@@ -84,7 +97,8 @@ class HttpSource:
                 wait = max(fault.wait_seconds, _FIRST_WAIT_SECONDS * 2 ** min(tries, 6))
                 tries += 1
                 if tries > self._settings.source_retries:
-                    raise UnavailableError(f"{self.name}: {fault} It was tried {tries} times.") from None
+                    kind = UnavailableError if fault.busy else IncompleteError
+                    raise kind(f"{self.name}: {fault} Tries: {tries}.") from None
                 if fault.wait_seconds > self._settings.source_timeout_seconds:
                     raise UnavailableError(
                         f"{self.name}: {fault} It asks for a wait of {wait:.0f} seconds. "
@@ -147,17 +161,17 @@ class HttpSource:
         if status in (200, 203):
             return
         if status == 206:
-            raise UnavailableError(f"{self.name}: The result is incomplete: the server sent status 206.")
+            raise IncompleteError(f"{self.name}: The result is incomplete: the server sent status 206.")
         body = next(response.iter_content(_CHUNK_BYTES), b"")
         reason = f"The server answered with status {status}{f': {self.excerpt(body)}' if body else ''}."
         if status in _PASSING_STATUSES:
-            raise _PassingError(reason, _retry_after(response))
+            raise _PassingError(reason, _retry_after(response), busy=status in (429, 503))
         if status in (401, 403):
             reason += (
                 " If it needs a login, set LACUNA_SOURCE_HOST to its host, and LACUNA_SOURCE_TOKEN or "
                 "LACUNA_SOURCE_USER and LACUNA_SOURCE_PASSWORD."
             )
-        raise InputError(reason, source=self.name)
+        raise RefusedError(reason, self.name, status)
 
 
 class _Session(requests.Session):

@@ -10,5 +10,5 @@ class SparqlSource(Model):
     """The endpoint."""
     query: str | None = None
     """A CONSTRUCT, or a SELECT of subject, predicate and object. By default, all facts of all graphs."""
-    page_size: PositiveInt = 50_000
-    """The rows to ask for at once. An endpoint may send fewer."""
+    page_size: PositiveInt | None = None
+    """The most rows to ask for at once. By default all, and pages only if the endpoint sends fewer."""

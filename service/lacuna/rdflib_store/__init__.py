@@ -1,0 +1,5 @@
+"""The KB as an rdflib store: `rdflib.Graph(store="lacuna")`."""
+
+from lacuna.rdflib_store.store import LacunaStore
+
+__all__ = ["LacunaStore"]

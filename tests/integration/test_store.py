@@ -2,11 +2,13 @@ import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
 from lacuna import KnowledgeBase
 from lacuna.errors import InputError, StorageError, UnavailableError
+from lacuna.kb import writer
 from lacuna.kb.change import Change
 from lacuna.kb.encoding import Batch, encode
 from lacuna.kb.writer import write_facts
@@ -192,3 +194,22 @@ def test_caches_do_not_outlive_a_database_that_went_back_in_time(kb, driver):
     driver.execute_query("MATCH (meta:Lacuna) SET meta = $meta", meta=meta)
     kb.change(add=[("c", "p", "c"), ("c", "p", "d")])
     assert stored_facts(kb) == {("c", "p", "c"), ("c", "p", "d")}
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_indexes_are_back_after_a_change_that_postponed_them(kb, driver, monkeypatch, interrupted):
+    def progress(*_):
+        assert (
+            len(driver.execute_query("SHOW CONSTRAINTS YIELD name WHERE name = 'lacuna_resource'").records)
+            == 0
+        )
+        if interrupted:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(writer, "_MIN_TERMS_TO_REINDEX", 1)
+    with suppress(KeyboardInterrupt):
+        write_facts(kb.store, encode([Batch.of([("a", "p", "b")])]), progress=progress)
+    assert kb.stats().facts == (not interrupted)
+    assert (
+        len(driver.execute_query("SHOW CONSTRAINTS YIELD name WHERE name = 'lacuna_resource'").records) == 1
+    )

@@ -29,3 +29,13 @@ REMOVE meta.unindexed
 // name: anything_stored
 MATCH (node) WHERE NOT node:Lease AND NOT (node:Lacuna AND node.change = 0)
 RETURN 1 LIMIT 1
+
+// name: mark_unindexed
+MATCH (meta:Lacuna)
+SET meta.unindexed = true
+
+// name: drop_resources
+DROP CONSTRAINT lacuna_resource IF EXISTS
+
+// name: drop_literals
+DROP CONSTRAINT lacuna_literal IF EXISTS

@@ -23,10 +23,16 @@ def read_meta(database: Database) -> Meta:
             f"This database has format {meta['format']}, and this Lacuna reads up to {FORMAT}. "
             "Upgrade Lacuna."
         )
-    if meta.get("unindexed"):  # The admin importer makes no indexes.
+    if meta.get("unindexed") and "pending" not in meta:
         _create_constraints(database)
         database.run(query("schema.mark_indexed"))
     return meta
+
+
+def postpone_indexes(database: Database) -> None:
+    """Drop the indexes of terms while a change is pending. The next `read_meta` after it builds them."""
+    for name in ("mark_unindexed", "drop_resources", "drop_literals"):
+        database.run(query(f"schema.{name}"))
 
 
 def new_meta() -> Meta:

@@ -13,9 +13,13 @@ from lacuna.kb.database import Database, Transaction
 from lacuna.kb.encoding import DEFAULT_GRAPH, EncodedFacts, encode, group_rows
 from lacuna.kb.nodes import BATCH_SIZE, Nodes, find_nodes, term_batches
 from lacuna.kb.relation import Counts
+from lacuna.kb.schema import postpone_indexes, read_meta
 from lacuna.kb.store import Store
 from lacuna.progress import Progress, silent
 from lacuna_cypher.named import query
+
+_MIN_TERMS_TO_REINDEX = 50_000
+"""Building an index is several times quicker than adding as many terms to it one by one."""
 
 
 class Written(NamedTuple):
@@ -56,6 +60,8 @@ def write_facts(
         new_terms = np.flatnonzero(adding.nodes.ids < 0)
         # Every new predicate has a new fact, so the registry's ids stay dense.
         change = Change(store.database, catalog, list(touched), len(new_terms))
+        if reindex := len(new_terms) > max(_MIN_TERMS_TO_REINDEX, catalog.num_terms):
+            postpone_indexes(store.database)
         _create_terms(change, adding, new_terms, catalog.num_terms, progress)
         _create_facts(change, adding, new_rows, catalog.num_terms, progress)
         _widen_graphs(change, adding)
@@ -65,6 +71,8 @@ def write_facts(
                 last.run(query("write.delete_facts"), facts=removing.addresses[gone_rows].tolist())
             if finish:
                 finish(last, written)
+    if reindex:
+        read_meta(store.database)
     return written
 
 
@@ -143,6 +151,8 @@ def _create_facts(
             **adding.ends(rows),
         }
 
+    # In this order, each subject's records are rewritten by one transaction and not by many.
+    new = new[np.argsort(facts.subjects[new], kind="stable")]
     for rows in _batches(new, "Writing facts", progress):
         groups = list(map(group, group_rows(rows, stamped, facts.graphs, facts.predicates)))
         change.write("write.create_facts", groups=groups)

@@ -81,14 +81,14 @@ def test_the_limit_covers_all_files_together(tmp_path):
 
 def test_junk_is_passed_over_and_reported(tmp_path):
     junk = ["README.txt", "LICENSE", ".DS_Store", "~$book.xlsx", "logo.png", "package.json", "__MACOSX/b.nt"]
-    files = dict.fromkeys([*junk, "b.nt", "license.tsv", "more/a.ttl"], FACT)
+    files = dict.fromkeys([*junk, "authors.txt", "b.nt", "license.tsv", "more/a.ttl"], FACT)
     for name, content in files.items():
         (tmp_path / "kb" / name).parent.mkdir(exist_ok=True, parents=True)
         (tmp_path / "kb" / name).write_bytes(content)
     (tmp_path / "kb.zip").write_bytes(zipped(files))
     for location in ("kb", "kb.zip"):
         found, passed_over = read(tmp_path / location)
-        assert [name for name, _, _ in found] == ["b.nt", "license.tsv", "a.ttl"]
+        assert [name for name, _, _ in found] == ["authors.txt", "b.nt", "license.tsv", "a.ttl"]
         assert len(passed_over) == len(junk)
 
 
@@ -111,8 +111,8 @@ def test_a_workbook_is_no_archive(tmp_path):
     book = zipped({"[Content_Types].xml": b"", "xl/workbook.xml": b""})
     (tmp_path / "book.xlsx").write_bytes(book)
     assert read(tmp_path / "book.xlsx")[0] == [("book.xlsx", "xlsx", book)]
-    with pytest.raises(InputError, match="workbook"):
-        read(tmp_path / "book.xlsx", "csv")
+    (tmp_path / "download").write_bytes(book)
+    assert read(tmp_path / "download")[0] == [("download", "xlsx", book)]
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

@@ -56,7 +56,7 @@ def check_body(max_upload_bytes: int) -> None:
                 "Send the file itself as the body, with its Content-Type, such as text/turtle, or with "
                 "application/octet-stream."
             )
-        request.max_content_length = max_upload_bytes
+        request.max_content_length = max_upload_bytes + 1  # Werkzeug refuses a stream that reaches this.
     elif not request.is_json:
         raise UnsupportedMediaType("Send JSON, with the header Content-Type: application/json.")
 

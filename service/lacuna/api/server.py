@@ -131,7 +131,8 @@ def _channel_class(app: Flask, settings: Settings) -> type[HTTPChannel]:
 
         def parse_header(self, header_plus: bytes) -> None:
             super().parse_header(header_plus)
-            if (self.command, self.path) != ("POST", UPLOAD_PATH):
+            parsed = cast(Any, self)  # Waitress's type stubs are wrong about these two.
+            if (parsed.command, parsed.path) != ("POST", UPLOAD_PATH):
                 return
             environ = {f"HTTP_{name}": value for name, value in self.headers.items()}
             environ["CONTENT_TYPE"] = self.headers.get("CONTENT_TYPE", "")

@@ -45,14 +45,16 @@ class Allowance:
         self._spent[key] = self._spent.get(key, 0) + more
         self._total += more
         if self._total > self._limit:
-            reason = f"With {name}, the import unpacks to more than {self._limit:,} bytes."
-            raise LimitError(reason, setting="max_unpacked_bytes")
+            reason = f"The import unpacks to more than {self._limit:,} bytes."
+            error = LimitError(reason, setting="max_unpacked_bytes")
+            error.source = name
+            raise error
 
 
 def local_document(path: Path | str, settings: Settings | None = None) -> Document:
     """One file on this machine, plain or packed with gzip, bzip2 or xz."""
     allowance = Allowance(settings or Settings.load())
-    return document(str(path), ending(str(path)), partial(Path(path).open, "rb"), allowance)
+    return document(str(path), ending(str(path)), lambda: Path(path).open("rb"), allowance)
 
 
 def document(name: str, format: str | None, open_packed: Opener, allowance: Allowance) -> Document:

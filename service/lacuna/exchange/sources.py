@@ -5,6 +5,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -26,17 +27,15 @@ from lacuna.exchange.formats import FORMATS, MEDIA_TYPES, named_format
 from lacuna.exchange.import_models import PassedOver
 from lacuna.exchange.logins import public_url
 from lacuna.exchange.reading import Document, Reading
-from lacuna.exchange.tables.options import WORKBOOK_FORMATS
 
 STDIN = "-"
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _SYSTEM_FILE = re.compile(r"\..*|~\$.*|.*~|__MACOSX|Thumbs\.db|desktop\.ini", re.IGNORECASE)
-# `license.tsv` may well hold facts, so a name alone is not enough.
-_PROSE = re.compile(
-    r"(read_?me([-_. ].*)?|licen[cs]e|copying|copyright|notice|changelog|changes|citation|authors"
-    r"|(md5|sha\d*)sums?)(\.(txt|md|rst))?",
-    re.IGNORECASE,
-)
+_PROSE = re.compile(r"read_?me.*|(licen[cs]e|copying|changelog|(md5|sha\d*)sums?)(\..*)?", re.IGNORECASE)
+_ADVICE = {
+    **dict.fromkeys(["tar", "tgz"], "Unpack this tar archive, and import its folder."),
+    **dict.fromkeys(["xls", "ods"], "Save this workbook as .xlsx or .csv."),
+}
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 _ACCEPT = ", ".join([*MEDIA_TYPES, "*/*;q=0.1"])
 
@@ -88,7 +87,7 @@ class Sources:
         elif path.is_dir():
             yield from self._at_least_one(name, self._in_folder(path, format))
         elif path.is_file():
-            yield from self._in_file(name, format, partial(path.open, "rb"))
+            yield from self._in_file(name, format, lambda: path.open("rb"))
         else:
             with naming_faults(name):
                 pipe = path.open("rb")
@@ -132,38 +131,34 @@ class Sources:
         self, name: str, format: str | None, opener: Opener, own_format: str | None = None
     ) -> Iterator[Document]:
         own_format = own_format or ending(name)
-        if own_format in ("tar", "tgz"):
-            raise InputError("Unpack this tar archive, and import its folder.", source=name)
+        if own_format in _ADVICE:
+            raise InputError(_ADVICE[own_format], source=name)
         whole = document(name, format or own_format, opener, self._allowance)
         with whole.open() as stream:
-            if stream.read(4) in _ZIP_STARTS and (
-                own_format == "zip" or whole.format not in WORKBOOK_FORMATS
-            ):
-                yield from self._at_least_one(name, self._in_zip(name, format, stream))
-                return
+            if stream.read(4) in _ZIP_STARTS:
+                with naming_faults(name):
+                    archive = zipfile.ZipFile(stream)
+                if "[Content_Types].xml" not in archive.namelist():
+                    yield from self._at_least_one(name, self._in_zip(name, format, archive))
+                    return
+                whole = replace(whole, format="xlsx")
         yield whole
 
-    def _in_zip(self, name: str, format: str | None, stream: IO[bytes]) -> Iterator[Document]:
-        with naming_faults(name):
-            archive = zipfile.ZipFile(stream)
-        with archive:
-            if not {"[Content_Types].xml", "META-INF/manifest.xml"}.isdisjoint(archive.namelist()):
-                raise InputError("This is a workbook. Give its format, such as xlsx or ods.", source=name)
-            members = [
-                member
-                for member in sorted(archive.infolist(), key=lambda member: member.filename)
-                if not member.is_dir()
-                and self._is_wanted(f"{name}/{member.filename}", member.filename, format)
-            ]
-            # The library never gives more than a member's stated size.
-            self._allowance.spend(archive, name, sum(member.file_size for member in members))
-            for member in members:
-                inner = f"{name}/{member.filename}"
-                if member.flag_bits & 1:
-                    raise InputError("The file is encrypted. Unpack the archive first.", source=inner)
-                if ending(inner) == "zip":
-                    raise InputError("This is an archive in an archive. Unpack the outer one.", source=inner)
-                yield document(inner, format or ending(inner), partial(archive.open, member), self._allowance)
+    def _in_zip(self, name: str, format: str | None, archive: zipfile.ZipFile) -> Iterator[Document]:
+        members = [
+            member
+            for member in sorted(archive.infolist(), key=lambda member: member.filename)
+            if not member.is_dir() and self._is_wanted(f"{name}/{member.filename}", member.filename, format)
+        ]
+        # The library never gives more than a member's stated size.
+        self._allowance.spend(archive, name, sum(member.file_size for member in members))
+        for member in members:
+            inner = f"{name}/{member.filename}"
+            if member.flag_bits & 1:
+                raise InputError("The file is encrypted. Unpack the archive first.", source=inner)
+            if ending(inner) == "zip":
+                raise InputError("This is an archive in an archive. Unpack the outer one.", source=inner)
+            yield document(inner, format or ending(inner), partial(archive.open, member), self._allowance)
 
     def _in_folder(self, folder: Path, format: str | None) -> Iterator[Document]:
         with naming_faults(source_name(str(folder))):
@@ -189,7 +184,7 @@ class Sources:
         path, own_format = PurePosixPath(inner_path.replace("\\", "/")), ending(inner_path)
         if any(_SYSTEM_FILE.fullmatch(part) for part in path.parts if part != ".."):
             self._pass_over(name, "it is a hidden or system file")
-        elif _PROSE.fullmatch(path.name):
+        elif _PROSE.fullmatch(path.name) and (own_format == "txt" or own_format not in FORMATS):
             self._pass_over(name, "it describes the data")
         elif own_format in rdf.GENERIC_FORMATS and not format:
             self._pass_over(name, f"a .{own_format} file is read only if it is named or its format is given")

@@ -29,6 +29,7 @@ def read(content, default=0.2, **options):
         'Propensity,Entity\n"0,07",007\n1,b\n',
         "007,7%\nb,100\xa0%\n",
         "subject;chance (%)\n007;7\nb;100\n",
+        "007,0.07\nb,1\nTotal,1.07\n",
         "007,7E-02\nb,1\n007,0.07\n",
     ],
 )

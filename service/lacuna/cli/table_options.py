@@ -34,5 +34,5 @@ def table_options(command: Callable[..., None]) -> Callable[..., None]:
         command(*arguments, table=TableOptions.parse(given), **options)
 
     for flag, settings in reversed(_OPTIONS.items()):
-        run = click.option(flag, default=None, **settings)(run)  # type: ignore[assignment]
+        run = click.option(flag, default=None, **settings)(run)
     return run

@@ -25,6 +25,7 @@ _PROPENSITIES = Kind(
     required=(("subject", "chance"), ("predicate", "chance")),
     orders={2: ("subject", "chance"), 3: ("subject", "object", "chance")},
 )
+_SUMMARIES = ("total", "grand total", "sum", "mean", "average")
 _NUMBER = re.compile(r"\+?((?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,3})?)\s*(%?)", re.ASCII)
 
 
@@ -78,15 +79,21 @@ def _read_chances(table: Table) -> dict[tuple[str, str], float]:
     chances: dict[tuple[str, str], float] = {}
     cells_of_chances = []
     for lines, cells in table.blocks():
-        firsts = names(cells[columns.get("subject", columns.get("predicate", 0))])
+        firsts = cells[columns.get("subject", columns.get("predicate", 0))]
         objects = cells[columns["object"]] if "object" in columns else [""] * len(lines)
         for line, name, object_, cell in zip(lines, firsts, objects, cells[columns["chance"]], strict=True):
             if object_ in ("0", "1") and cell.isdigit() and (object_, cell) != ("1", "1") and not heading:
                 reason = f"{object_},{cell} may be one number. Put it in quotes, or add a header."
                 raise InputError(reason, source=source, line=line)
             cells_of_chances.append((line, (name, object_), cell))
+    if len(cells_of_chances) > 2 and cells_of_chances[-1][1][0].lower().rstrip(":") in _SUMMARIES:
+        line, (name, _), _ = cells_of_chances.pop()
+        table.reading.warnings.append(
+            f"{source}, line {line}: Left out the last row, {name}. If that is a name, write <{name}>."
+        )
     in_percent = "%" in heading or "percent" in heading
-    for line, key, cell in cells_of_chances:
+    for line, (name, object_), cell in cells_of_chances:
+        key = (names([name])[0], object_)
         try:
             chance = _chance(cell, in_percent)
         except ValueError as error:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import accumulate, islice, repeat
-from typing import Any
+from typing import Any, Literal
 
 from lacuna.errors import InputError
 from lacuna.exchange.reading import Document, Reading
@@ -70,7 +70,7 @@ def delimited_grid(document: Document, reading: Reading, options: TableOptions, 
 
 
 def _reader(lines: Iterable[str], separator: str, wrapped: bool, strict: bool = True) -> Any:
-    quoting = csv.QUOTE_MINIMAL if wrapped else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if wrapped else csv.QUOTE_NONE
     return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=strict)
 
 

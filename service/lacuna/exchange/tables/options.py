@@ -6,7 +6,8 @@ from pydantic import Field, field_validator
 
 from lacuna.model import Model
 
-FORMATS = ("tsv", "csv", "txt", "tab", "xlsx", "xlsm")
+WORKBOOK_FORMATS = ("xlsx", "xlsm")
+FORMATS = ("tsv", "csv", "txt", "tab", *WORKBOOK_FORMATS)
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 

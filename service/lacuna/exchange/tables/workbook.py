@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
 
@@ -96,7 +96,8 @@ def _grid(source: str, sheet: CalamineSheet, skipped: int) -> Grid:
 
     def rows() -> Generator[list[str], None, None]:
         carried: dict[int, tuple[str, int]] = {}
-        for line, cells in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+        values: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+        for line, cells in enumerate(values, 1):
             row = [cell if isinstance(cell, str) else _text(cell) for cell in cells][-sheet.width :]
             for column, (text, last) in carried.items():
                 if line <= last:

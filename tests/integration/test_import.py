@@ -235,3 +235,12 @@ def test_a_signal_leaves_the_kb_as_it_was(kb, driver, neo4j, settings, turtle, n
     assert "Traceback" not in errors
     assert everything(kb, driver) == before
     assert kb.import_files(path).added == 3
+
+
+def test_an_rdflib_graph_passes_the_same_filters(kb):
+    from rdflib import Graph
+
+    graph = Graph().parse(data=f'<{EX}a> <{EX}p> "cat"@en, "chat"@fr .', format="turtle")
+    assert kb.import_graph(graph, languages=["fr"]).filtered == 1
+    assert stored_facts(kb) == {(f"{EX}a", f"{EX}p", '"chat"@fr')}
+    assert kb.imports().imports[0].sources == ["rdflib graph"]

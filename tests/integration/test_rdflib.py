@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from rdflib import BNode, Dataset, Graph, Literal, Namespace
+from rdflib import BNode, Dataset, Graph, Literal, Namespace, URIRef
 from rdflib.compare import isomorphic
 
 from lacuna.errors import InputError
@@ -59,6 +59,7 @@ def test_changes_show_at_once_and_are_written_together(kb, graph):
     graph.commit()
     assert (graph.value(EX.a, EX.p), kb.stats().facts, kb.stats().revision) == (node, 2, 1)
 
+    assert len(graph.remove((URIRef(""), None, None))) == 2
     graph.remove((None, EX.p, None))
     assert list(graph) == []
     graph.rollback()

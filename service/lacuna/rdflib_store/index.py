@@ -38,7 +38,7 @@ class Index:
 
     def match(self, pattern: Pattern) -> Iterator[tuple[Triple, Graphs]]:
         """The facts that have the pattern's terms, each with its graphs."""
-        wanted = [(place, self._ids[place].get(term, -1)) for place, term in enumerate(pattern) if term]
+        wanted = [(at, self._ids[at].get(term, -1)) for at, term in enumerate(pattern) if term is not None]
         if any(number < 0 for _, number in wanted):
             return
         choices = [self._orders[at][self._starts[at][n] : self._starts[at][n + 1]] for at, n in wanted]

@@ -1,6 +1,6 @@
 """Reading what `Graph.parse` is given with Lacuna's own parsers, which are faster and keep lexical forms."""
 
-import shutil
+import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ from functools import partial
 from typing import Any
 
 import rdflib
-from rdflib.parser import InputSource, create_input_source
+from rdflib.parser import InputSource, PythonInputSource, StringInputSource, create_input_source
 from rdflib.util import guess_format
 
 from lacuna.exchange import rdf
-from lacuna.exchange.files import Allowance, document, ending, filling_temporary_file, reopen
+from lacuna.exchange.files import CHUNK_BYTES, Allowance, document, ending, filling_temporary_file, reopen
 from lacuna.exchange.logins import public_url
 from lacuna.exchange.rdflib_terms import read_graph
 from lacuna.exchange.reading import Reading
@@ -40,6 +40,8 @@ def open_source(
 ) -> "Source":
     """Takes the arguments of `Graph.parse`."""
     opened = create_input_source(source, publicID, location, file, data, format)
+    if isinstance(opened, PythonInputSource):
+        opened, format = StringInputSource(json.dumps(opened.data)), "json-ld"
     return Source(opened, format or opened.content_type, publicID, options)
 
 
@@ -61,7 +63,8 @@ class Source:
         with closing(self.opened) if self.opened.auto_close else nullcontext():
             if format and not self.options and (stream := self.opened.getByteStream()):
                 with filling_temporary_file() as copy:
-                    shutil.copyfileobj(stream, copy)
+                    while chunk := stream.read(CHUNK_BYTES):  # rdflib passes a StringIO off as bytes.
+                        copy.write(chunk.encode() if isinstance(chunk, str) else chunk)
                 with copy:
                     whole = document(self.name, format, partial(reopen, copy), Allowance(reading.settings))
                     base = self.base or (self.name if self.name.startswith(("http:", "https:")) else None)

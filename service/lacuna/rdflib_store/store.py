@@ -3,10 +3,11 @@
 import atexit
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from functools import cached_property, wraps
+from contextlib import nullcontext
+from functools import cached_property, lru_cache, wraps
 from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rdflib import BNode, Dataset, Graph, URIRef
 from rdflib.graph import DATASET_DEFAULT_GRAPH_ID
@@ -19,6 +20,7 @@ from lacuna.exchange.import_models import ImportOptions
 from lacuna.exchange.importing import Import
 from lacuna.exchange.names import blank_for_label
 from lacuna.exchange.rdflib_terms import STOCK_PREFIXES, identifier_for_graph, node_for_term, term_for_node
+from lacuna.kb.catalog import Catalog
 from lacuna.kb.encoding import DEFAULT_GRAPH, Batch
 from lacuna.knowledge_base import KnowledgeBase
 from lacuna.progress import silent
@@ -42,7 +44,7 @@ class LacunaStore(Store):
     ) -> None:
         super().__init__()
         self._configuration = configuration
-        self._bound: dict[str, URIRef] = {}
+        self._bound: tuple[tuple[str, URIRef], ...] = ()
         self._given_blanks: dict[str, BNode] = {}
         self._is_dirty = False
 
@@ -141,19 +143,20 @@ class LacunaStore(Store):
     def bind(self, prefix: str, namespace: URIRef, override: bool = True) -> None:
         """For this store only. The KB's prefixes come from what is parsed or imported."""
         if override or (self.namespace(prefix) is None and self.prefix(namespace) is None):
-            self._bound = {p: iri for p, iri in self._bound.items() if iri != namespace} | {prefix: namespace}
+            others = ((p, iri) for p, iri in self._bound if p != prefix and iri != namespace)
+            self._bound = (*others, (prefix, namespace))
 
     def prefix(self, namespace: URIRef) -> str | None:
-        return next((prefix for prefix, iri in self.namespaces() if iri == URIRef(namespace)), None)
+        return self._prefixes().by_iri.get(str(namespace))
 
     def namespace(self, prefix: str) -> URIRef | None:
-        return dict(self.namespaces()).get(prefix)
+        return self._prefixes().by_prefix.get(prefix)
 
     def namespaces(self) -> Iterator[tuple[str, URIRef]]:
-        stored = {prefix: URIRef(iri) for prefix, iri in self._draft.catalog().prefixes.items()}
-        # rdflib binds `schema` and others unasked, and a KB may mean something else by them.
-        own = {p: iri for p, iri in self._bound.items() if p not in stored or (p, iri) not in STOCK_PREFIXES}
-        return iter([*own.items(), *((prefix, iri) for prefix, iri in stored.items() if prefix not in own)])
+        return iter(self._prefixes().by_prefix.items())
+
+    def _prefixes(self) -> "_Prefixes":
+        return _merge_prefixes(self._draft.catalog(), self._bound)
 
     @cached_property
     def _kb(self) -> KnowledgeBase:
@@ -178,6 +181,22 @@ class LacunaStore(Store):
         if identifier in ("__UNION__", DATASET_DEFAULT_GRAPH_ID):
             return Dataset(self, default_union=identifier == "__UNION__")
         return Graph(self, identifier)
+
+
+class _Prefixes(NamedTuple):
+    by_prefix: dict[str, URIRef]
+    by_iri: dict[str, str]
+
+
+@lru_cache(8)
+def _merge_prefixes(catalog: Catalog, bound: tuple[tuple[str, URIRef], ...]) -> _Prefixes:
+    stored = {prefix: URIRef(iri) for prefix, iri in catalog.prefixes.items()}
+    # rdflib binds `schema` and others unasked, and a KB may mean something else by them.
+    own = {
+        prefix: iri for prefix, iri in bound if prefix not in stored or (prefix, iri) not in STOCK_PREFIXES
+    }
+    merged = own | {prefix: iri for prefix, iri in stored.items() if prefix not in own}
+    return _Prefixes(merged, {str(iri): prefix for prefix, iri in reversed(merged.items())})
 
 
 def _graph_name(context: Graph | None) -> str | None:
@@ -215,4 +234,16 @@ def _parse_through_store(parse: Callable[..., Graph]) -> Callable[..., Graph]:
     return through_store
 
 
+def _on_one_revision(serialize: Callable[..., Any]) -> Callable[..., Any]:
+    """A serializer makes many small reads, between which the KB could change."""
+
+    @wraps(serialize)
+    def pinned(graph: Graph, *arguments: Any, **options: Any) -> Any:
+        with graph.store._draft.pinned() if isinstance(graph.store, LacunaStore) else nullcontext():
+            return serialize(graph, *arguments, **options)
+
+    return pinned
+
+
+Graph.serialize = _on_one_revision(Graph.serialize)  # type: ignore[method-assign]
 Graph.parse = _parse_through_store(Graph.parse)  # type: ignore[method-assign]

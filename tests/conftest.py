@@ -68,9 +68,9 @@ def run_cli(neo4j, settings, tmp_path):
     variables = {f"LACUNA_{name.upper()}": value for name, value in neo4j.items()}
     variables |= {"LACUNA_HOME": str(settings.home), "PYTHONUTF8": "1"}
 
-    def run(*args, input=None, env=None):
+    def run(*args, input=None, env=None, prefix=()):
         return subprocess.run(
-            [Path(sys.executable).with_name("lacuna"), *map(str, args)],
+            [*prefix, Path(sys.executable).with_name("lacuna"), *map(str, args)],
             input=input,
             env={**os.environ, **variables, **(env or {})},
             cwd=tmp_path,

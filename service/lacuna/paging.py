@@ -1,4 +1,4 @@
-"""Lists that are read a page at a time, newest first. Items added meanwhile never shift a page."""
+"""Lists that are read a page at a time, by cursor."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
@@ -13,7 +13,7 @@ _MAX_CURSOR_DIGITS = 18
 
 class PageRequest(Model):
     cursor: str | None = None
-    """The `next_cursor` of the page before. Without one, the list starts at its newest item."""
+    """The `next_cursor` of the page before. Without one, the list starts at its first item."""
     limit: int = Field(50, ge=1, le=1000)
     """The most items on the page."""
 
@@ -36,7 +36,7 @@ Item = TypeVar("Item", bound=Numbered)
 def read_page(
     request: PageRequest, fetch: Callable[[int | None, int], Sequence[Item]]
 ) -> tuple[Sequence[Item], str | None]:
-    """One page, and the cursor of the next.
+    """One page of a list that is newest first, and the cursor of the next. New items never shift a page.
 
     `fetch(before, limit)` gives up to `limit` items whose numbers are below `before`, highest first.
     """
@@ -51,3 +51,10 @@ def _position(cursor: str | None) -> int | None:
     if not cursor.isdecimal() or len(cursor) > _MAX_CURSOR_DIGITS:
         raise InputError("This is not a cursor. Give the next_cursor of the page before.", field="cursor")
     return int(cursor)
+
+
+def slice_page(request: PageRequest, total: int) -> tuple[slice, str | None]:
+    """For a ranked list that is computed whole: the positions of one page, and the cursor of the next."""
+    start = _position(request.cursor) or 0
+    stop = start + request.limit
+    return slice(start, stop), str(stop) if stop < total else None

@@ -11,6 +11,7 @@ import click
 from lacuna.cli.common import home_option
 from lacuna.cli.text import printable
 from lacuna.errors import InputError, LacunaError
+from lacuna.memory import describe_exhaustion
 
 _COMMANDS = {
     "demo": "demo:demo",
@@ -57,6 +58,9 @@ def main() -> None:
     except LacunaError as error:
         click.echo(f"Error: {printable(str(error))}{_excerpt(error)}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except MemoryError:
+        click.echo(f"Error: {describe_exhaustion()}", err=True)
+        sys.exit(1)
     except OSError as error:
         click.echo(f"Error: {printable(str(error))}", err=True)
         sys.exit(1)

@@ -9,6 +9,7 @@ from lacuna.kb.cache import Cache
 from lacuna.kb.catalog import Catalog, Predicate
 from lacuna.kb.change import lease
 from lacuna.kb.database import Database
+from lacuna.kb.entries import Entries
 from lacuna.kb.loader import Loader, StaleReadError
 from lacuna.kb.nodes import find_nodes
 from lacuna.kb.relation import Relation
@@ -38,6 +39,7 @@ class Store:
         self.settings = settings
         self.database = Database(settings, progress)
         self.cache = Cache(settings.home)
+        self.entries = Entries(self.database)
         self._loader = Loader(self.database, self.cache, self.catalog)
         self._catalog: Catalog | None = None
         self._snapshot: Snapshot | None = None

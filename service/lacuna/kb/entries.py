@@ -1,0 +1,68 @@
+"""What users store besides facts, such as their corrections: for each kind, a map from keys to JSON text.
+
+Entries name terms by their text, so they outlive any change of facts. Writing them needs no lease.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from lacuna.kb.database import Database
+from lacuna.kb.schema import new_change_id, read_meta
+from lacuna_cypher.named import query
+
+
+class Stored(NamedTuple):
+    version: int
+    """Differs whenever the values may differ, so it can stamp a cache. 0 if none was ever written."""
+    values: Mapping[str, str]
+
+
+class Entries:
+    """Keeps what it has read until that changes. Threads may share it."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._known: dict[str, Stored] = {}
+
+    def read(self, kind: str) -> Stored:
+        """All entries of a kind, as one write left them."""
+        version = self._version(kind)
+        if not version:
+            return Stored(0, {})
+        while kind not in self._known or self._known[kind].version != version:
+            [(keys, values)] = self._database.run(query("entries.read"), kind=kind)
+            before, version = version, self._version(kind)
+            if version == before:
+                self._known[kind] = stored = Stored(version, dict(zip(keys, values, strict=True)))
+                return stored
+        return self._known[kind]
+
+    def update(self, kind: str, edit: Callable[[Mapping[str, str]], Mapping[str, str | None]]) -> None:
+        """Change some entries in one transaction, while no one else can.
+
+        `edit` gets the present entries and returns those to set, with None for those to delete. It must be
+        quick, since all writers wait for it, and must not use the database.
+        """
+        known, version = self.read(kind), new_change_id()
+        with self._database.transaction() as transaction:
+            [(before,)] = transaction.run(query("entries.lock"), property=_property(kind), version=version)
+            present = known.values
+            if (before or 0) != known.version:
+                [(keys, values)] = transaction.run(query("entries.read"), kind=kind)
+                present = dict(zip(keys, values, strict=True))
+            changes = {key: value for key, value in edit(present).items() if value != present.get(key)}
+            if old := {key: True for key in changes if key in present}:
+                transaction.run(query("entries.delete"), kind=kind, keys=old)
+            if new := {key: value for key, value in changes.items() if value is not None}:
+                transaction.run(query("entries.create"), kind=kind, keys=list(new), values=list(new.values()))
+        self._known[kind] = Stored(
+            version, {key: value for key, value in present.items() if key not in old} | new
+        )
+
+    def _version(self, kind: str) -> int:
+        version: int = read_meta(self._database).get(_property(kind), 0)
+        return version
+
+
+def _property(kind: str) -> str:
+    return f"{kind}_version"

@@ -1,0 +1,25 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from lacuna.kb.entries import Entries
+
+
+def test_entries_are_set_replaced_and_deleted(kb):
+    entries, other = kb.store.entries, Entries(kb.store.database)
+    assert other.read("note") == (0, {})
+    entries.update("note", lambda _: {"a": "1", "`b`": "2", "c": "3"})
+    first = other.read("note").version
+    entries.update("note", lambda _: {"a": "4", "`b`": None, "absent": None})
+    assert other.read("note") == entries.read("note")
+    assert other.read("note").values == {"a": "4", "c": "3"}
+    assert other.read("note").version != first
+    assert other.read("other").values == {}
+
+
+def test_concurrent_edits_see_each_other(kb):
+    def add_one(_):
+        Entries(kb.store.database).update("count", lambda now: {"n": str(int(now.get("n", 0)) + 1)})
+
+    kb.health()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add_one, range(12)))
+    assert kb.store.entries.read("count").values == {"n": "12"}

@@ -1,6 +1,7 @@
 """The Python interface. It only delegates, and loads each feature when that is first used."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
     from lacuna.confidence.models import ConfidenceReply
     from lacuna.exchange.exporting import ExportReply
     from lacuna.exchange.import_models import ImportPage, ImportReply
+    from lacuna.facade.constraints import Constraints
+    from lacuna.facade.entities import Entities
+    from lacuna.facade.gaps import Gaps
+    from lacuna.facade.predicates import Predicates
     from lacuna.interview.models import QuestionsReply
     from lacuna.jobs.models import Job
 
@@ -45,6 +50,34 @@ class KnowledgeBase:
         """Stop its jobs and let go of the database. A managed server stays up until it is idle."""
         self.jobs.close()
         self.store.close()
+
+    @cached_property
+    def predicates(self) -> "Predicates":
+        """The profile: each predicate's role, counts and twins."""
+        from lacuna.facade.predicates import Predicates
+
+        return Predicates(self.store, self.jobs, self._progress)
+
+    @cached_property
+    def constraints(self) -> "Constraints":
+        """Proposed and confirmed constraints, and the facts that break them."""
+        from lacuna.facade.constraints import Constraints
+
+        return Constraints(self.store, self.jobs, self._progress)
+
+    @cached_property
+    def gaps(self) -> "Gaps":
+        """What entities lack that their peers have, and how unevenly predicates are recorded."""
+        from lacuna.facade.gaps import Gaps
+
+        return Gaps(self.store, self.jobs, self._progress)
+
+    @cached_property
+    def entities(self) -> "Entities":
+        """Search by label, and readable names."""
+        from lacuna.facade.entities import Entities
+
+        return Entities(self.store, self.jobs, self._progress)
 
     def health(self) -> facts.Health:
         """Raise unless the database answers."""

@@ -76,7 +76,7 @@ def test_the_description_is_true_to_requests_and_replies(api):
 
 
 def test_every_route_is_documented(api):
-    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
+    manual = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     paths = api.get("/openapi.json").json()["paths"]
     served = {f"{method.upper()} {path}" for path in paths for method in paths[path]} | {"GET /openapi.json"}
     assert set(re.findall(r"^\| `([A-Z]+ /\S+)`", manual, re.MULTILINE)) == served

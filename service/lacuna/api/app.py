@@ -5,7 +5,19 @@ from importlib.metadata import version
 from apiflask import APIFlask
 from flask import Response
 
-from lacuna.api import confidence, exports, facts, health, imports, jobs, questions
+from lacuna.api import (
+    confidence,
+    constraints,
+    entities,
+    exports,
+    facts,
+    gaps,
+    health,
+    imports,
+    jobs,
+    predicates,
+    questions,
+)
 from lacuna.api.bodies import StrictJson, check_body
 from lacuna.api.context import attach_kb
 from lacuna.api.guards import Guard
@@ -20,6 +32,10 @@ _BLUEPRINTS = (
     exports.blueprint,
     jobs.blueprint,
     confidence.blueprint,
+    predicates.blueprint,
+    constraints.blueprint,
+    gaps.blueprint,
+    entities.blueprint,
     questions.blueprint,
 )
 

@@ -1,13 +1,17 @@
 """The base of the request and result models that the CLI, the HTTP API and the facade share."""
 
+import re
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from lacuna.errors import InputError
 
 Term = Annotated[str, Field(min_length=1)]
 """A name, an IRI or a literal, as a user wrote it."""
+
+Languages = Annotated[str, Field(max_length=200), AfterValidator(lambda tags: _check_languages(tags))]
+"""Language tags with commas between, best first."""
 
 Labels = dict[str, str]
 """Readable names for the terms of a reply."""
@@ -38,3 +42,9 @@ def input_error(error: ValidationError) -> InputError:
     elif isinstance(fault["input"], int | float):
         reason += f", not {fault['input']}"
     return InputError(f"{reason}.", field=".".join(map(str, fault["loc"])) or None)
+
+
+def _check_languages(tags: str) -> str:
+    if not all(re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*", tag.strip()) for tag in tags.split(",")):
+        raise ValueError("Give a language tag such as fr, or several such as pt-BR,es")
+    return tags

@@ -15,7 +15,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from lacuna.model import input_error
+from lacuna.model import Languages, input_error
 
 
 class Settings(BaseSettings):
@@ -25,6 +25,8 @@ class Settings(BaseSettings):
     """The workspace: the managed database and the caches."""
     downloads: Path = Field(default_factory=lambda: user_cache_path("lacuna"))
     """Where Neo4j's jars are kept, for all workspaces."""
+    language: Languages | None = None
+    """The language of names, such as `fr`, or several in order, such as `pt-BR,es`."""
 
     neo4j_uri: str | None = None
     """An outside server. Without one, Lacuna runs its own."""

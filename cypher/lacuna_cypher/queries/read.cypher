@@ -40,6 +40,11 @@ UNWIND $subjects AS subject
 MATCH (:Resource {uri: subject})-[:TYPE]->(value:Literal)
 RETURN subject, collect(value.term)
 
+// name: names
+UNWIND $subjects AS subject
+MATCH (:Resource {uri: subject})-[fact]->(value:Literal) WHERE type(fact) IN $types
+RETURN subject, type(fact), collect(value.term)
+
 // name: graphs
 MATCH (s)-[fact]->(o) WHERE fact.graphs IS NOT NULL
 RETURN type(fact), fact.graphs, collect(s.id), collect(o.id)

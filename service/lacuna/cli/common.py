@@ -37,12 +37,13 @@ class Invocation:
 
     home: Path | None
     as_json: bool
+    language: str | None = None
 
     @cached_property
     def settings(self) -> "Settings":
         from lacuna.settings import Settings
 
-        return Settings.load(home=self.home)
+        return Settings.load(home=self.home, language=self.language)
 
     @cached_property
     def console(self) -> "Console":
@@ -58,7 +59,9 @@ class Invocation:
 
         with (
             progress_bars() as progress,
-            KnowledgeBase(**{"home": self.home, **settings}, progress=progress) as kb,
+            KnowledgeBase(
+                **{"home": self.home, "language": self.language, **settings}, progress=progress
+            ) as kb,
         ):
             yield kb
 
@@ -71,13 +74,14 @@ class Invocation:
 
 
 def common_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command `--home` and `--json`, and pass it an `Invocation` as its first argument."""
+    """Give a command `--home`, `--label-language` and `--json`, and pass it an `Invocation` as its first argument."""
 
     @home_option
+    @click.option("--label-language", metavar="TAGS", help="Show names in this language. [default: en]")
     @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
     @wraps(command)
-    def run(home: Path | None, as_json: bool, **options: Any) -> None:
+    def run(home: Path | None, label_language: str | None, as_json: bool, **options: Any) -> None:
         root = click.get_current_context().find_root()
-        command(Invocation(home or root.params.get("home"), as_json), **options)
+        command(Invocation(home or root.params.get("home"), as_json, label_language), **options)
 
     return run

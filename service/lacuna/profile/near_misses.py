@@ -1,0 +1,83 @@
+"""Terms that look like slips for those of RDF, RDFS, OWL, XML Schema and SKOS."""
+
+import re
+from collections import Counter
+from difflib import get_close_matches
+
+import numpy as np
+
+from lacuna.kb.snapshot import Snapshot
+from lacuna.kb.terms import STANDARD_PREFIXES, shorten
+from lacuna.profile.standard_terms import STANDARD_TERMS
+
+_MAX_WARNINGS = 20
+_MAX_COMPARED = 500
+"""The suspects, most used first, that are compared with the standard terms."""
+
+_STEMS = {
+    prefix: re.escape(namespace.removeprefix("http://www.").rstrip("#"))
+    for prefix, namespace in STANDARD_PREFIXES.items()
+}
+# The second half of each pair is a prefixed name whose prefix was not expanded, such as `OWL:sameAs`.
+_SUSPECTS = {
+    prefix: re.compile(rf"(?:https?://(?:www\.)?{stem}[#/:]*|<?{prefix}:)(\w+)>?", re.IGNORECASE)
+    for prefix, stem in _STEMS.items()
+}
+_HINT = re.compile(rf"https?://(?:www\.)?w3\.org/|<?(?:{'|'.join(_STEMS)}):", re.IGNORECASE)
+_MEMBER = re.compile(r"_[1-9]\d*")
+
+
+def near_misses(snapshot: Snapshot) -> list[str]:
+    """A warning for each predicate, class, datatype or other term that nearly is a standard one.
+
+    Each gives the likely term and the number of facts. The most used come first.
+    """
+    warnings = []
+    for term, facts in _count_suspects(snapshot).most_common(_MAX_COMPARED):
+        if likely := likely_term(term):
+            warnings.append(
+                f"{shorten(term, STANDARD_PREFIXES)}, in {facts:,} fact{'s' * (facts != 1)}, "
+                f"is not a standard term. Did you mean {likely}?"
+            )
+    if (more := len(warnings) - _MAX_WARNINGS) > 0:
+        warnings[_MAX_WARNINGS:] = [f"Near misses of standard terms that are not shown: {more:,}."]
+    return warnings
+
+
+def likely_term(term: str) -> str | None:
+    """The prefixed name of the standard term that was probably meant; None if `term` is one or is near none.
+
+    >>> likely_term("http://www.w3.org/2002/07/owlsameAs"), likely_term("http://example.org/sameAs")
+    ('owl:sameAs', None)
+    """
+    for prefix, pattern in _SUSPECTS.items():
+        if match := pattern.fullmatch(term):
+            local = match[1]
+            if local in STANDARD_TERMS[prefix] or (prefix == "rdf" and _MEMBER.fullmatch(local)):
+                return None if term == STANDARD_PREFIXES[prefix] + local else f"{prefix}:{local}"
+            return _closest(prefix, local)
+    return None
+
+
+def _closest(prefix: str, local: str) -> str | None:
+    """The same name in another case, or else in another vocabulary, or else a similar one."""
+    own = {name.lower(): f"{prefix}:{name}" for name in STANDARD_TERMS[prefix]}
+    if local.lower() in own:
+        return own[local.lower()]
+    for other, names in STANDARD_TERMS.items():
+        if local in names:
+            return f"{other}:{local}"
+    return next((own[name] for name in get_close_matches(local.lower(), own, 1, 0.75)), None)
+
+
+def _count_suspects(snapshot: Snapshot) -> Counter[str]:
+    """The uses of each term that is in or near a standard namespace. A literal counts for its datatype."""
+    counts = Counter({p.term: p.facts for p in snapshot.catalog.by_term.values() if _HINT.match(p.term)})
+    size = len(snapshot.terms)
+    uses = np.bincount(snapshot.subjects, minlength=size) + np.bincount(snapshot.objects, minlength=size)
+    for term, facts in zip(snapshot.terms, uses.tolist(), strict=False):
+        if facts:
+            name = term[term.rfind('"^^<') + 4 : -1] if term[0] == '"' and term[-1] == ">" else term
+            if _HINT.match(name):
+                counts[name] += facts
+    return counts

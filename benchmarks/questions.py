@@ -19,6 +19,7 @@ from lacuna.interview.choosing import MODELS, choose_questions
 from lacuna.interview.evidence import gather_evidence
 from lacuna.interview.models import Claim, QuestionsRequest
 from lacuna.kb.snapshot import Snapshot
+from lacuna.profile.building import profile_of
 
 QUESTIONS = 20
 LEAST_FACTS = 5
@@ -76,19 +77,22 @@ def hold_out(triples, split, num_entities):
     held = sorted(subject for subject in removed if remainders[subject] == REMAINDERS[split])
     sample = held[:: max(1, len(held) // num_entities)][:num_entities]
     kept = (triple for triple in triples if triple[0] not in removed and triple[2] not in removed)
-    return Snapshot.from_triples(kept), [facts[subject] for subject in sample]
+    return profile_of(Snapshot.from_triples(kept)), [facts[subject] for subject in sample]
 
 
-def interview(snapshot, facts, model):
+def interview(profile, facts, model):
     """Three rows with a column for each question: its probability, a "yes", and a "yes" to a fact."""
+    catalog = profile.snapshot.catalog
+    speakers = {p.term: catalog.predicates[profile.speaker(p.id)].term for p in catalog.predicates}
+    facts = {(speakers.get(predicate, predicate), object_) for predicate, object_ in facts}
     true = facts | {(predicate, None) for predicate, _ in facts}
     request = QuestionsRequest(model=model)
     record = np.zeros((3, QUESTIONS))
     record[0] = np.nan
     for turn in range(QUESTIONS):
-        evidence = gather_evidence(snapshot, request)
+        evidence = gather_evidence(profile, request)
         for feature, probability in choose_questions(evidence, model, request.kinds, limit=1):
-            claim = claim_of(snapshot, evidence, feature)
+            claim = claim_of(profile.snapshot, evidence, feature)
             (request.yes if claim in true else request.no).append(Claim(predicate=claim[0], object=claim[1]))
             record[:, turn] = probability, claim in true, claim in facts
     return record

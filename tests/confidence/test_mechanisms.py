@@ -5,10 +5,11 @@ import pytest
 
 from lacuna.confidence import mechanisms
 from lacuna.confidence.models import ConfidenceRequest
-from lacuna.confidence.popularity import Popularity
 from lacuna.errors import InputError
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import OWL
+from lacuna.profile.building import profile_of
+from lacuna.profile.popularity import Popularity
 
 KB = Snapshot.from_triples(
     [
@@ -25,6 +26,7 @@ KB = Snapshot.from_triples(
         ("Ann", "owl:sameAs", "Anna"),
     ]
 )
+PROFILE = profile_of(KB)
 LIVES_IN = KB.relation("livesIn")
 
 
@@ -44,7 +46,7 @@ def table(**fields):
 
 
 def group(**fields):
-    return mechanisms.group(setting({"kind": "group", "inside": 0.5, "outside": 0.3, **fields}), KB)
+    return mechanisms.group(setting({"kind": "group", "inside": 0.5, "outside": 0.3, **fields}), PROFILE)
 
 
 def test_a_bare_number_is_a_constant():
@@ -89,13 +91,13 @@ def test_an_empty_group_is_refused(fields, message):
 
 
 def test_popularity_counts_other_knowledge_about_resources():
-    counts = Popularity(KB).apart_from("livesIn")
+    counts = Popularity(PROFILE).apart_from("livesIn")
     assert [counts[KB.find(name)] for name in ("Ann", "Bob", "Cy")] == [4, 2, 0]
-    assert Popularity(KB).apart_from(f"{OWL}sameAs")[KB.find("Ann")] == 6
+    assert Popularity(PROFILE).apart_from(f"{OWL}sameAs")[KB.find("Ann")] == 6
 
 
 def test_popularity_follows_the_logistic_curve_down_to_its_floor():
-    mechanism = mechanisms.popularity(setting({"kind": "popularity", "k": 0.1}), KB)
+    mechanism = mechanisms.popularity(setting({"kind": "popularity", "k": 0.1}), PROFILE)
     ann, bob = (2 / (1 + exp(-0.1 * count)) - 1 for count in (4, 2))
     assert chances(mechanism) == pytest.approx([ann, ann, bob, 0.01])
     stranger = np.array([KB.catalog.num_terms + 1])

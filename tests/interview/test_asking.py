@@ -8,6 +8,7 @@ from lacuna.interview.asking import ask
 from lacuna.interview.choosing import MODELS
 from lacuna.interview.models import QuestionsRequest
 from lacuna.kb.snapshot import Snapshot
+from lacuna.profile.building import profile_of
 
 # Five entities. The counts: job 4, poet 3, actor 1, wrote 2, odes 2, home 2, rome 1, oslo 1.
 FACTS = [
@@ -29,7 +30,7 @@ def claims(*texts):
 
 def reply(facts=FACTS, labels=None, limit=100, **fields):
     request = QuestionsRequest.parse({"limit": limit, **fields})
-    return ask(Snapshot.from_triples(facts), request, lambda terms: labels or {})
+    return ask(profile_of(Snapshot.from_triples(facts)), request, lambda terms: labels or {})
 
 
 def chances(facts=FACTS, **fields):
@@ -211,7 +212,7 @@ def test_a_label_in_place_of_a_term_gets_a_hint():
     snapshot = Snapshot.from_triples([("Q1", "P1", "Q2"), ("Q3", "rdfs:label", '"job"'), *labels])
 
     def warnings(**fields):
-        return ask(snapshot, QuestionsRequest.parse(fields), lambda terms: {}).warnings
+        return ask(profile_of(snapshot), QuestionsRequest.parse(fields), lambda terms: {}).warnings
 
     assert warnings(entity="Bo") == []
     assert warnings(entity="Ada", no=[{"predicate": "P1", "object": "poet"}]) == [

@@ -6,6 +6,7 @@ import pytest
 
 from lacuna.interview.features import feature_table
 from lacuna.kb.snapshot import Snapshot
+from lacuna.profile.building import profile_of
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -13,8 +14,8 @@ def test_sparse_sums_equal_dense_ones(seed, monkeypatch):
     monkeypatch.setattr("lacuna.interview.features._BLOCK_CELLS", 10 ** (seed + 1))
     random = np.random.default_rng(seed)
     facts = [(f"e{s}", f"p{p}", f"o{o}") for s, p, o in random.integers([25, 4, 40], size=(300, 3))]
-    snapshot = Snapshot.from_triples(facts)
-    table, _ = feature_table(snapshot).leave_out(snapshot.find(facts[0][0]))
+    profile = profile_of(Snapshot.from_triples(facts))
+    table, _ = feature_table(profile).leave_out(profile.snapshot.find(facts[0][0]))
     dense = np.delete(table.by_entity.toarray(), table.left_out, axis=0)
     given = random.choice(len(table.counts), 100, replace=False)
     weights = random.random(len(given))
@@ -25,13 +26,13 @@ def test_sparse_sums_equal_dense_ones(seed, monkeypatch):
     counts = dense.sum(axis=0)
     expected = weights @ factor(counts[given, None], counts, dense[:, given].T @ dense)
     assert table.sum_factors(given, factor, weights) == pytest.approx(expected)
-    assert (feature_table(snapshot).by_feature.data == 1).all()
+    assert (feature_table(profile).by_feature.data == 1).all()
 
 
-def test_a_table_lives_as_long_as_its_snapshot():
-    snapshot = Snapshot.from_triples([("a", "p", "b")])
-    table = weakref.ref(feature_table(snapshot))
-    assert feature_table(snapshot) is table()
-    del snapshot
+def test_a_table_lives_as_long_as_its_profile():
+    profile = profile_of(Snapshot.from_triples([("a", "p", "b")]))
+    table = weakref.ref(feature_table(profile))
+    assert feature_table(profile) is table()
+    del profile
     gc.collect()
     assert table() is None

@@ -14,14 +14,13 @@ from lacuna.confidence.models import (
     PopularityPropensity,
     TablePropensity,
 )
-from lacuna.confidence.popularity import Popularity, popularity_chances
 from lacuna.confidence.propensities import Propensities
-from lacuna.confidence.recursion import with_twins
 from lacuna.errors import InputError
 from lacuna.kb.catalog import Catalog
 from lacuna.kb.relation import Floats, Ids, Relation, among, pair_keys
-from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import shorten, spellings
+from lacuna.profile.popularity import Popularity, popularity_chances
+from lacuna.profile.profile import Profile
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -59,8 +58,9 @@ def per_predicate(setting: PerPredicatePropensity, catalog: Catalog) -> Mechanis
     return Mechanism(propensities, warnings, 'Add to the propensity\'s "values", or give a "default".')
 
 
-def group(setting: GroupPropensity, snapshot: Snapshot) -> Mechanism:
+def group(setting: GroupPropensity, profile: Profile) -> Mechanism:
     """Raises `InputError` for a group without members, which is more likely a slip than a wish."""
+    snapshot = profile.snapshot
     predicate = snapshot.catalog.require(setting.predicate, field="propensity.predicate")
     defining = snapshot.relations[predicate.id]
     members = defining.distinct_subjects
@@ -74,20 +74,22 @@ def group(setting: GroupPropensity, snapshot: Snapshot) -> Mechanism:
                 field="propensity.object",
             )
 
+    family = {snapshot.catalog.predicates[member].term for member in profile.family(predicate.id)}
+
     def chances(subjects: Ids) -> Floats:
         return np.where(among(subjects, members), setting.inside, setting.outside)
 
     def propensities(head: str, facts: Relation) -> Propensities | None:
-        if predicate.term in with_twins(head):
+        if head in family:
             return None
         return Propensities.of_subjects(facts, chances, setting.unit == "subject")
 
-    reason = "A predicate's own facts cannot say how often it is recorded. Define the group by another."
+    reason = "A predicate's own facts, or its twins', cannot say how often it is recorded. Define the group by another."
     return Mechanism(propensities, undescribed=reason)
 
 
-def popularity(setting: PopularityPropensity, snapshot: Snapshot) -> Mechanism:
-    counter = Popularity(snapshot)
+def popularity(setting: PopularityPropensity, profile: Profile) -> Mechanism:
+    counter = Popularity(profile)
 
     def propensities(head: str, facts: Relation) -> Propensities:
         # The last entry serves a head constant that the KB lacks.

@@ -1,16 +1,20 @@
 """Which rules read what they predict."""
 
+from collections.abc import Sequence
+
+from lacuna.kb.store import Store
+from lacuna.profile.building import families_of
 from lacuna_cypher import Rule
 
 
-def is_recursive(rule: Rule) -> bool:
-    """Whether the body reads the head predicate or a twin of it, negated or not.
+def find_recursive(store: Store, rules: Sequence[Rule]) -> list[bool]:
+    """Whether each body reads the head predicate or a twin of it, negated or not.
 
     The recorded body then says something about whether the head is recorded, which biases IPW.
     """
-    return not with_twins(rule.head.predicate).isdisjoint(rule.predicates)
-
-
-def with_twins(predicate: str) -> frozenset[str]:
-    """The predicate and those that state the same facts, such as its inverse. No twins are known yet."""
-    return frozenset({predicate})
+    heads = {rule.head.predicate for rule in rules if rule.head.predicate not in rule.predicates}
+    families = store.read(lambda catalog: families_of(store, catalog, heads)) if heads else {}
+    return [
+        not families.get(rule.head.predicate, {rule.head.predicate}).isdisjoint(rule.predicates)
+        for rule in rules
+    ]

@@ -9,12 +9,13 @@ from lacuna.confidence.headline import headline
 from lacuna.confidence.mechanisms import Mechanism, some_of
 from lacuna.confidence.models import ConfidenceReply, ConfidenceRequest, Propensity, RuleResult
 from lacuna.confidence.propensities import Propensities
-from lacuna.confidence.recursion import is_recursive
+from lacuna.confidence.recursion import find_recursive
 from lacuna.kb.catalog import Catalog
-from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.store import StaleReadError, Store
 from lacuna.kb.terms import resource, shorten
 from lacuna.model import Labels
+from lacuna.profile.building import current_profile
+from lacuna.profile.labels import labels_of
 from lacuna.progress import Progress, silent
 from lacuna.rules.cypher_coverage import Covered, cover_rules
 from lacuna.rules.printing import print_rule
@@ -30,8 +31,8 @@ def score_rules(store: Store, request: ConfidenceRequest, progress: Progress = s
     read = read_rules(store, store.catalog(), request.rules, request.rule_file, RULE_FILE)
     covered, mechanism = _count(store, read.rules, request.propensity, progress)
     terms = {term for rule in read.rules for term in (rule.head.predicate, *rule.predicates, *rule.constants)}
-    labels = store.labels(sorted(terms))
-    results, warnings = _score(read.rules, covered, mechanism, labels)
+    labels = labels_of(store, sorted(terms))
+    results, warnings = _score(read.rules, find_recursive(store, read.rules), covered, mechanism, labels)
     return ConfidenceReply(
         revision=covered.catalog.revision,
         source="cypher",
@@ -68,18 +69,12 @@ def _mechanism(store: Store, catalog: Catalog, setting: Propensity) -> Mechanism
         case "per_predicate":
             return mechanisms.per_predicate(setting, catalog)
         case "group":
-            return mechanisms.group(setting, _snapshot(store, catalog))
+            return mechanisms.group(setting, current_profile(store, catalog))
         case "popularity":
-            return mechanisms.popularity(setting, _snapshot(store, catalog))
+            return mechanisms.popularity(setting, current_profile(store, catalog))
         case "table":
             found = store.find_terms(catalog, mechanisms.table_terms(setting))
             return mechanisms.table(setting, {text: term.id for text, term in found.items()})
-
-
-def _snapshot(store: Store, catalog: Catalog) -> Snapshot:
-    snapshot = store.snapshot()
-    _require_revision(catalog, snapshot.catalog)
-    return snapshot
 
 
 def _require_revision(expected: Catalog, actual: Catalog) -> None:
@@ -88,14 +83,18 @@ def _require_revision(expected: Catalog, actual: Catalog) -> None:
 
 
 def _score(
-    rules: Sequence[Rule], covered: Covered, mechanism: Mechanism | None, labels: Labels
+    rules: Sequence[Rule],
+    recursion: Sequence[bool],
+    covered: Covered,
+    mechanism: Mechanism | None,
+    labels: Labels,
 ) -> tuple[list[RuleResult], list[str]]:
     prefixes = covered.catalog.prefixes
     by_head: dict[str, Propensities | None] = {}
     contradicted: dict[str, None] = {}
     results = []
-    for rule, counted in zip(rules, covered.results, strict=True):
-        head, coverage, recursive = rule.head.predicate, counted.coverage, is_recursive(rule)
+    for rule, recursive, counted in zip(rules, recursion, covered.results, strict=True):
+        head, coverage = rule.head.predicate, counted.coverage
         if mechanism and head not in by_head:
             by_head[head] = mechanism.propensities(head, coverage.head)
         best = headline(coverage, None if recursive else by_head.get(head))

@@ -11,9 +11,10 @@ from itertools import pairwise, product
 from random import Random
 
 from lacuna.confidence.models import PopularityPropensity
-from lacuna.confidence.popularity import Popularity, popularity_chances
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import Triple
+from lacuna.profile.building import profile_of
+from lacuna.profile.popularity import Popularity, popularity_chances
 
 HEAD = "speaks"
 PROPENSITY = PopularityPropensity(kind="popularity", k=0.1)
@@ -72,7 +73,7 @@ class World:
         random = Random(seed)
         truth = list(dict.fromkeys(_invent(random)))
         snapshot = Snapshot.from_triples(truth)
-        counts = Popularity(snapshot).apart_from(HEAD)
+        counts = Popularity(profile_of(snapshot)).apart_from(HEAD)
         chances = popularity_chances(counts, PROPENSITY.k, PROPENSITY.floor)
         chance = dict(zip(snapshot.terms, chances.tolist(), strict=True))
         return cls(truth, [(s, p, o) for s, p, o in truth if p != HEAD or random.random() < chance[s]])

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 from lacuna.interview.choosing import Choice, Ground, choose_questions, find_grounds
 from lacuna.interview.evidence import Evidence, gather_evidence
 from lacuna.interview.models import Question, QuestionsReply, QuestionsRequest, Reason
-from lacuna.kb.catalog import local_name
 from lacuna.kb.snapshot import Snapshot
-from lacuna.kb.terms import as_literal, resource_name
 from lacuna.model import Labels
+from lacuna.profile.building import current_profile
+from lacuna.profile.labels import labels_of
+from lacuna.profile.naming import plain_name
+from lacuna.profile.profile import Profile
 
 if TYPE_CHECKING:
     from lacuna.kb.store import Store
@@ -18,14 +20,14 @@ if TYPE_CHECKING:
 
 def next_questions(store: "Store", request: QuestionsRequest) -> QuestionsReply:
     """The best questions to ask next, from the KB's current revision. Nothing is stored."""
-    return ask(store.snapshot(), request, store.labels)
+    return ask(current_profile(store), request, lambda terms: labels_of(store, terms))
 
 
 def ask(
-    snapshot: Snapshot, request: QuestionsRequest, find_labels: Callable[[list[str]], Labels]
+    profile: Profile, request: QuestionsRequest, find_labels: Callable[[list[str]], Labels]
 ) -> QuestionsReply:
-    """As `next_questions`, for any snapshot. `find_labels` is called once, with the terms of the reply."""
-    evidence = gather_evidence(snapshot, request)
+    """As `next_questions`, for any profile. `find_labels` is called once, with the terms of the reply."""
+    snapshot, evidence = profile.snapshot, gather_evidence(profile, request)
     choices = choose_questions(evidence, request.model, request.kinds, request.limit)
     grounds = [find_grounds(evidence, choice.feature) for choice in choices]
     features = [choice.feature for choice in choices] + [g.feature for some in grounds for g in some]
@@ -92,8 +94,4 @@ class _Wording:
         return f"“{self._name(predicate)}: {self._name(object_)}”"
 
     def _name(self, term: str) -> str:
-        if term in self.labels:
-            return self.labels[term]
-        if literal := as_literal(term):
-            return literal.value
-        return local_name(term) if term.startswith(("http://", "https://")) else resource_name(term)
+        return self.labels.get(term) or plain_name(term)

@@ -11,7 +11,7 @@ from lacuna.interview.models import Claim, QuestionsRequest
 from lacuna.kb.relation import Mask, distinct
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import RDFS_LABEL, canonical, is_literal, literal
-from lacuna.profile.roles import is_knowledge
+from lacuna.profile.profile import Profile
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +39,21 @@ class _Answered(NamedTuple):
         return _Answered(self.predicate, None)
 
 
-def gather_evidence(snapshot: Snapshot, request: QuestionsRequest) -> Evidence:
+def gather_evidence(profile: Profile, request: QuestionsRequest) -> Evidence:
     """Resolve a request against the KB.
 
     Answers that contradict each other, or a fact of the entity, count as unknown: they are neither evidence
     nor asked again. An unknown predicate is an `InputError`; an unknown object is a warning.
     """
+    snapshot = profile.snapshot
     entity, entity_term = _find_entity(snapshot, request.entity)
-    table, own = feature_table(snapshot).leave_out(entity)
+    table, own = feature_table(profile).leave_out(entity)
     warnings: list[str] = []
     if request.entity and entity is None and (hint := _label_hint(snapshot, request.entity)):
         warnings.append(f"entity: The KB has no {request.entity}, so it is taken as new.{hint}")
-    yes = _resolve(snapshot, request.yes, "yes", warnings)
-    no = _resolve(snapshot, request.no, "no", warnings)
-    skipped = _resolve(snapshot, request.skipped, "skipped", warnings)
+    yes = _resolve(profile, request.yes, "yes", warnings)
+    no = _resolve(profile, request.no, "no", warnings)
+    skipped = _resolve(profile, request.skipped, "skipped", warnings)
     yes |= set(map(_Answered, table.predicates[own].tolist(), table.objects[own].tolist()))
     implied = {answer.relation for answer in yes}
 
@@ -83,22 +84,23 @@ def _find_entity(snapshot: Snapshot, text: str | None) -> tuple[int | None, str 
     return entity, term
 
 
-def _resolve(snapshot: Snapshot, claims: list[Claim], field: str, warnings: list[str]) -> set[_Answered]:
-    answers = set()
+def _resolve(profile: Profile, claims: list[Claim], field: str, warnings: list[str]) -> set[_Answered]:
+    snapshot, answers = profile.snapshot, set()
     for number, claim in enumerate(claims):
         place = f"{field}.{number}"
         if not (predicate := snapshot.catalog.find(claim.predicate)):
             hint = _label_hint(snapshot, claim.predicate, of_predicate=True)
             reason = snapshot.catalog.describe_unknown(claim.predicate) + hint
             raise InputError(reason, field=f"{place}.predicate")
-        if not is_knowledge(predicate.term):
+        speaker = profile.speaker(predicate.id)
+        if profile.roles[predicate.id] != "knowledge":
             warnings.append(f"{place}: {claim.predicate} does not state knowledge, so it is not used.")
         elif claim.object is None:
-            answers.add(_Answered(predicate.id, None))
+            answers.add(_Answered(speaker, None))
         elif (found := snapshot.find(claim.object)) is not None:
-            answers.add(_Answered(predicate.id, found))
+            answers.add(_Answered(speaker, found))
         else:
-            answers.add(_Answered(predicate.id, canonical(claim.object)))
+            answers.add(_Answered(speaker, canonical(claim.object)))
             use = f"counts only as some {claim.predicate}" if field == "yes" else "changes nothing"
             hint = _label_hint(snapshot, claim.object)
             warnings.append(f"{place}: The KB has no {claim.object}, so this {use}.{hint}")

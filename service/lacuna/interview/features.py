@@ -13,24 +13,27 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
-from lacuna.kb.relation import Counts, Floats, Mask, among, distinct, pair_keys
-from lacuna.kb.snapshot import Snapshot
+from lacuna.kb.relation import Counts, Floats, Mask, Relation, among, distinct, pair_keys
 from lacuna.kb.terms import is_blank
-from lacuna.profile.roles import is_knowledge
+from lacuna.profile.profile import Profile
 
 Features = NDArray[np.intp]
 Factor = Callable[[Counts, Counts, Counts], Floats]
 """A function of how many entities have a given feature, a candidate feature, and both."""
 
 _BLOCK_CELLS = 2**20  # About how many co-occurrence counts are held at once.
-_tables: "WeakKeyDictionary[Snapshot, FeatureTable]" = WeakKeyDictionary()
+_tables: "WeakKeyDictionary[Profile, FeatureTable]" = WeakKeyDictionary()
 
 
-def feature_table(snapshot: Snapshot) -> "FeatureTable":
-    """The table of a snapshot's knowledge, built once for as long as the snapshot lives."""
-    if snapshot not in _tables:
-        _tables[snapshot] = _build(snapshot)
-    return _tables[snapshot]
+def feature_table(profile: Profile) -> "FeatureTable":
+    """The table of a KB's knowledge, built once for as long as the profile lives.
+
+    A fact counts if any twin records it. Equal twins share their speaker's features. Inverse ones keep their
+    own, since an entity's parents and its children are different questions.
+    """
+    if profile not in _tables:
+        _tables[profile] = _build(profile)
+    return _tables[profile]
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,25 +127,29 @@ def _blocks(cells: Counts) -> Iterator[slice]:
     return starmap(slice, pairwise([*starts.tolist(), len(cells)]))
 
 
-def _build(snapshot: Snapshot) -> FeatureTable:
-    knowledge = np.array([is_knowledge(predicate.term) for predicate in snapshot.catalog.predicates], bool)
-    kept = knowledge[snapshot.predicates]
-    subjects, predicates = snapshot.subjects[kept], snapshot.predicates[kept]
-    keys = pair_keys(predicates, snapshot.objects[kept])
+def _build(profile: Profile) -> FeatureTable:
+    snapshot, num_relations = profile.snapshot, len(profile.roles)
+    facts = [Relation.of()] * num_relations
+    for speaker in {profile.speaker(predicate.id) for predicate in profile.knowledge}:
+        facts[speaker] = profile.merged(speaker)
+    none = np.empty(0, np.int32)
+    subjects = np.concatenate([none, *(relation.subjects for relation in facts)])
+    predicates = np.repeat(np.arange(num_relations), np.array([len(relation) for relation in facts], np.intp))
+    keys = pair_keys(predicates, np.concatenate([none, *(relation.objects for relation in facts)]))
     entities, fact_keys = distinct(subjects), distinct(keys)
     rows = np.searchsorted(entities, subjects)
-    columns = np.concatenate([predicates, len(knowledge) + np.searchsorted(fact_keys, keys)])
+    columns = np.concatenate([predicates, num_relations + np.searchsorted(fact_keys, keys)])
     by_entity = csr_array(
         (np.ones(len(columns), np.int32), (np.tile(rows, 2), columns)),
-        shape=(len(entities), len(knowledge) + len(fact_keys)),
+        shape=(len(entities), num_relations + len(fact_keys)),
     )
     by_entity.data[:] = 1  # Several values of one predicate were summed.
     by_feature = by_entity.tocsc()
-    objects = np.concatenate([np.full(len(knowledge), -1), fact_keys & 0xFFFFFFFF])
+    objects = np.concatenate([np.full(num_relations, -1), fact_keys & 0xFFFFFFFF])
     return FeatureTable(
         subjects=entities,
         fact_keys=fact_keys,
-        predicates=np.concatenate([np.arange(len(knowledge)), fact_keys >> 32]),
+        predicates=np.concatenate([np.arange(num_relations), fact_keys >> 32]),
         objects=objects,
         nameless=np.array([o >= 0 and is_blank(snapshot.terms[o]) for o in objects.tolist()], bool),
         by_entity=by_entity,

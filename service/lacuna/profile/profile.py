@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
 
 from lacuna.kb.catalog import Predicate
 from lacuna.kb.relation import Relation
 from lacuna.kb.snapshot import Snapshot
+from lacuna.profile.predicate_models import Role, Source, TwinStatus
+from lacuna.profile.vocabularies import gives_classes
 
-Role = Literal["knowledge", "label", "identifier", "metadata", "schema"]
+__all__ = ["Link", "Profile", "Reason", "Role", "Twin"]
 
 
 class Twin(NamedTuple):
@@ -17,6 +21,22 @@ class Twin(NamedTuple):
 
     predicate: int
     inverse: bool
+
+
+class Reason(NamedTuple):
+    source: Source
+    text: str
+
+
+class Link(NamedTuple):
+    """A finding that two predicates are twins. `first` <= `second`, and they are the same for symmetry."""
+
+    first: int
+    second: int
+    inverse: bool
+    source: Source
+    text: str
+    status: TwinStatus = "used"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +50,10 @@ class Profile:
     """By predicate id. Twins of twins are included, and a predicate is not its own equal twin."""
     stamp: str
     """Differs whenever the facts or the corrections may differ. It stamps what is cached on disk."""
+    reasons: Sequence[Reason] = ()
+    """Why each predicate has its role."""
+    links: Sequence[Link] = ()
+    """What `twins` follows from, and the links that are only suggested or that the user rejected."""
 
     @cached_property
     def knowledge(self) -> list[Predicate]:
@@ -39,13 +63,60 @@ class Profile:
     @cached_property
     def leading(self) -> list[Predicate]:
         """`knowledge` with one predicate for each family of twins."""
-        raise NotImplementedError
+        return [p for p in self.knowledge if self.leader(p.id).predicate == p.id]
 
     @cached_property
     def types(self) -> Relation:
         """Pairs of an entity and a class of it, by `rdf:type` and by whatever else serves as such here."""
-        raise NotImplementedError
+        found = _union([self.snapshot.relations[p.id] for p in self.knowledge if gives_classes(p.term)])
+        kept = ~self.snapshot.is_literal[found.objects]
+        return Relation(found.subjects[kept], found.objects[kept])
+
+    def leader(self, predicate: int) -> Twin:
+        """The member of a predicate's family that stands for it, and whether that is its inverse.
+
+        It is the knowledge predicate with the most subjects, and so the fewest values for each.
+        """
+        if not self.twins[predicate]:
+            return Twin(predicate, False)
+
+        def rank(twin: Twin) -> tuple[bool, int, str, bool]:
+            subjects = self.snapshot.relations[twin.predicate].distinct_subjects
+            term = self.snapshot.catalog.predicates[twin.predicate].term
+            return self.roles[twin.predicate] != "knowledge", -len(subjects), term, twin.inverse
+
+        return min(Twin(predicate, False), *self.twins[predicate], key=rank)
+
+    def speaker(self, predicate: int) -> int:
+        """The one that stands for a predicate and its equal twins: of knowledge, that with the most facts."""
+        equal = [predicate, *(twin.predicate for twin in self.twins[predicate] if not twin.inverse)]
+        return min(equal, key=lambda p: (self.roles[p] != "knowledge", -len(self.snapshot.relations[p]), p))
+
+    def family(self, predicate: int) -> set[int]:
+        """A predicate and its twins."""
+        return {predicate, *(twin.predicate for twin in self.twins[predicate])}
 
     def merged(self, predicate: int) -> Relation:
         """A predicate's facts, together with those that only its twins record."""
-        raise NotImplementedError
+        if predicate not in self._merged:
+            parts = [self.snapshot.relations[predicate]]
+            for twin in self.twins[predicate]:
+                facts = self.snapshot.relations[twin.predicate]
+                if twin.inverse:
+                    kept = ~self.snapshot.is_literal[facts.objects]  # A literal cannot be a subject.
+                    facts = Relation.of(facts.objects[kept], facts.subjects[kept])
+                parts.append(facts)
+            self._merged[predicate] = _union(parts)
+        return self._merged[predicate]
+
+    @cached_property
+    def _merged(self) -> dict[int, Relation]:
+        return {}
+
+
+def _union(parts: list[Relation]) -> Relation:
+    if len(parts) < 2:
+        return parts[0] if parts else Relation.of()
+    return Relation.of(
+        np.concatenate([part.subjects for part in parts]), np.concatenate([part.objects for part in parts])
+    )

@@ -1,10 +1,185 @@
-"""Which predicates state knowledge, as opposed to names and bookkeeping."""
+"""Which predicates state knowledge, as opposed to names and bookkeeping.
 
-from lacuna.kb.terms import OWL, RDF, RDF_TYPE, RDFS, SKOS
+What is not knowledge is never mined or asked, so the data gives another role only on clear evidence.
+"""
 
-_NAMES = {f"{SKOS}{name}" for name in ("prefLabel", "altLabel", "hiddenLabel")}
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from lacuna.kb.catalog import Predicate
+from lacuna.kb.relation import Ids, Mask
+from lacuna.kb.snapshot import Snapshot
+from lacuna.kb.terms import OWL, RDFS, XSD, shorten
+from lacuna.profile.declarations import Declarations
+from lacuna.profile.profile import Reason, Role
+from lacuna.profile.usage import ENTITY, NEARLY_ALL, usage_of
+from lacuna.profile.vocabularies import standard_role, words
+
+Item = TypeVar("Item")
+_Found = tuple[Role, str]
+
+_MIN_FACTS = 10
+"""Fewer values than this are often all different by chance."""
+_SAMPLE = 24
+_MAX_NAME_WORDS = 8
+
+_LABEL_WORDS = {"name", "names", "label", "title", "alias", "synonym", "surname", "nickname", "acronym"}
+_ID_WORDS = {"id", "identifier", "uuid", "guid", "code", "key", "isbn", "issn", "doi", "orcid", "email"}
+_NOTE_WORDS = {"comment", "comments", "note", "notes", "description", "definition", "remark", "summary"}
+_MEDIA_WORDS = {"image", "img", "photo", "picture", "thumbnail", "logo", "source"}
+_EDIT_WORDS = {
+    *("modified", "modification", "updated", "update", "edited", "changed", "retrieved", "imported"),
+    *("accessed", "indexed", "crawled", "synced", "harvested", "ingested", "timestamp", "revision"),
+}
+_EVENT_WORDS = {"birth", "born", "death", "died", "start", "end", "begin", "founded", "published", "date"}
+
+_DATE = re.compile(r"-?\d{4}-\d\d(-\d\d)?([T ].*|Z|[+-]\d\d:\d\d)?|\d\d?[./-]\d\d?[./-]\d{2,4}")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ](?!00:00(:00(\.0+)?)?(Z|[+-]|$))\d\d:\d\d.*")
+_QUANTITY = re.compile(r"[-+$€£]?\d[\d.,:]*([eE][-+]?\d+)?( ?[^\W\d]{1,3}| ?%)?|-?[\d.]+[ ,]+-?[\d.]+")
+_CODE = re.compile(r"(?=.*[\d@/])\S+")
+_HOST = re.compile(r"https?://([^/]+)|(mailto|tel|urn):")
 
 
-def is_knowledge(predicate: str) -> bool:
-    """Types are knowledge. Labels and the rest of the RDF, RDFS and OWL vocabularies are not."""
-    return predicate == RDF_TYPE or not (predicate.startswith((RDF, RDFS, OWL)) or predicate in _NAMES)
+def find_roles(snapshot: Snapshot, declarations: Declarations) -> list[tuple[Role, Reason]]:
+    """By predicate id. A well-known vocabulary goes before the KB's declarations, and those before its data."""
+    reader = _Reader(snapshot, declarations)
+    inherited = _inherited(snapshot, declarations)
+
+    def find(predicate: Predicate) -> tuple[Role, Reason]:
+        if standard := standard_role(predicate.term):
+            return standard[0], Reason("vocabulary", f"By its meaning in {standard[1]}.")
+        if found := inherited.get(predicate.id):
+            return found[0], Reason("declaration", found[1])
+        role, text = reader.role(predicate) if predicate.facts else ("knowledge", "It has no facts.")
+        if role == "knowledge" and predicate.id in annotations:
+            return "metadata", Reason("declaration", "The KB declares it an owl:AnnotationProperty.")
+        return role, Reason("data", text)
+
+    annotations = declarations.instances(f"{OWL}AnnotationProperty")
+    return [find(predicate) for predicate in snapshot.catalog.predicates]
+
+
+def _inherited(snapshot: Snapshot, declarations: Declarations) -> dict[int, _Found]:
+    """The roles of predicates that are declared to be a kind of some well-known one."""
+    found = {}
+    for property_, relation in (
+        (f"{RDFS}subPropertyOf", "a subproperty of"),
+        (f"{OWL}equivalentProperty", "equivalent to"),
+    ):
+        for predicate, value in declarations.values(property_):
+            standard = standard_role(snapshot.terms[value])
+            if standard and standard[0] in ("label", "identifier", "metadata"):
+                name = shorten(snapshot.terms[value], snapshot.catalog.prefixes)
+                found[predicate] = standard[0], f"The KB declares it {relation} {name}."
+    return found
+
+
+class _Reader:
+    """Tells a role from a predicate's counts, its name and an even sample of its values."""
+
+    def __init__(self, snapshot: Snapshot, declarations: Declarations) -> None:
+        self._snapshot = snapshot
+        self._usage = usage_of(snapshot)
+        self._described = declarations.described
+
+    def role(self, predicate: Predicate) -> _Found:
+        kinds = self._usage.kinds(predicate.id)
+        if 2 * kinds.get(ENTITY, 0) >= predicate.facts:
+            return self._of_links(predicate) or ("knowledge", "Its values are entities.")
+        return self._of_literals(predicate, next(kind for kind in kinds if kind != ENTITY))
+
+    def _of_links(self, predicate: Predicate) -> _Found | None:
+        facts = self._snapshot.relations[predicate.id]
+        if not _HOST.match(self._snapshot.terms[facts.objects[0]]):
+            return None
+        if _mostly(self._described.__contains__, _sample(facts.subjects)):
+            return "schema", "Its subjects are predicates."
+        if self._is_subject[facts.objects].mean() > 1 - NEARLY_ALL:
+            return None
+        name = words(predicate.term)
+        if name and name[-1] in _MEDIA_WORDS and self._is_unique(predicate):
+            return (
+                "metadata",
+                f"Its name ends in “{name[-1]}”, and it links to what the KB does not describe.",
+            )
+        subjects, objects = (set(self._hosts(ids)) for ids in (facts.subjects, facts.objects))
+        single = self._usage.subjects[predicate.id] >= NEARLY_ALL * predicate.facts
+        if self._is_unique(predicate) and single and subjects.isdisjoint(objects):
+            return "identifier", "It gives each subject its own address on another site."
+        return None
+
+    def _of_literals(self, predicate: Predicate, kind: str) -> _Found:
+        terms = (self._snapshot.terms[n] for n in _sample(self._snapshot.relations[predicate.id].objects))
+        values = [term[1 : term.rfind('"')] for term in terms]
+        name, unique = words(predicate.term), self._usage.unique[predicate.id]
+        last = name[-1] if name else ""
+        if _mostly(_DATE.fullmatch, values):
+            return self._of_dates(predicate, name, values)
+        if last in _ID_WORDS and unique >= NEARLY_ALL:
+            return "identifier", f"Its name ends in “{last}”, and {unique:.0%} of its values are unique."
+        if kind.startswith("^^") and kind != f"^^<{XSD}anyURI>" and kind.startswith(f"^^<{XSD}"):
+            return "knowledge", f"Its values are of type xsd:{kind[len(XSD) + 3 : -1]}."
+        if last in _NOTE_WORDS:
+            return "metadata", f"Its values are text, and its name ends in “{last}”."
+        if last in _LABEL_WORDS and (unique > 0.5 or (len(name) == 1 and last != "title")):
+            return "label", f"Its values are text, and its name ends in “{last}”."
+        if _mostly(_QUANTITY.fullmatch, values):
+            return self._of_numbers(predicate, values)
+        return self._of_text(predicate, kind, values)
+
+    def _of_dates(self, predicate: Predicate, name: tuple[str, ...], values: list[str]) -> _Found:
+        timed = _mostly(_MOMENT.fullmatch, values)
+        if word := next((w for w in name if w in _EDIT_WORDS or (timed and w in ("created", "added"))), None):
+            return "metadata", f"Its values are dates, and its name has “{word}”."
+        everywhere = self._usage.subjects[predicate.id] >= NEARLY_ALL * self._num_subjects
+        if timed and everywhere and predicate.facts >= _MIN_FACTS and _EVENT_WORDS.isdisjoint(name):
+            return "metadata", "It stamps nearly every subject of the KB with a time of day."
+        return "knowledge", "Its values are dates."
+
+    def _of_numbers(self, predicate: Predicate, values: list[str]) -> _Found:
+        padded = any(len(value) > 1 and value[0] == "0" for value in values) and all(map(str.isdigit, values))
+        if padded and self._is_unique(predicate):
+            return "identifier", "Its values are unique numbers with leading zeros."
+        return "knowledge", "Its values are numbers."
+
+    def _of_text(self, predicate: Predicate, kind: str, values: list[str]) -> _Found:
+        unique = self._usage.unique[predicate.id]
+        length = sum(value.count(" ") + 1 for value in values) / len(values)
+        shape = "wkt" in kind.lower() or "json" in kind.lower()
+        if length > _MAX_NAME_WORDS and 4 * self._usage.objects[predicate.id] > predicate.facts and not shape:
+            return "metadata", f"Its values are free text, of about {length:.0f} words."
+        if not self._is_unique(predicate) or shape:
+            few = predicate.facts < _MIN_FACTS
+            return "knowledge", "It has too few facts to say more." if few else "Subjects share its values."
+        if not kind.startswith("@") and _mostly(_CODE.fullmatch, values):
+            return "identifier", f"Its values are codes, and {unique:.0%} of them are unique."
+        return "label", f"Its values are short texts, and {unique:.0%} of them are unique."
+
+    def _is_unique(self, predicate: Predicate) -> bool:
+        return predicate.facts >= _MIN_FACTS and bool(self._usage.unique[predicate.id] >= NEARLY_ALL)
+
+    def _hosts(self, ids: Ids) -> Iterable[str | None]:
+        return (match and match[0] for match in (_HOST.match(self._snapshot.terms[n]) for n in _sample(ids)))
+
+    @cached_property
+    def _is_subject(self) -> Mask:
+        found = np.zeros(len(self._snapshot.terms), bool)
+        found[self._snapshot.subjects] = True
+        return found
+
+    @cached_property
+    def _num_subjects(self) -> int:
+        return int(self._is_subject.sum())
+
+
+def _sample(ids: Ids) -> list[int]:
+    chosen: list[int] = ids[:: -(-len(ids) // _SAMPLE)].tolist()
+    return chosen
+
+
+def _mostly(test: Callable[[Item], object], items: list[Item]) -> bool:
+    return sum(bool(test(item)) for item in items) >= NEARLY_ALL * len(items)

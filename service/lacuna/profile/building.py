@@ -1,0 +1,114 @@
+"""Builds the profile from a KB's facts and its users' corrections."""
+
+import json
+import threading
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lacuna.kb.catalog import Catalog
+from lacuna.kb.snapshot import Snapshot
+from lacuna.profile.corrections import KIND, Corrections
+from lacuna.profile.declarations import Declarations
+from lacuna.profile.overlaps import alike_in_size, mirrored, observed_links
+from lacuna.profile.profile import Link, Profile, Reason, Role
+from lacuna.profile.roles import find_roles
+from lacuna.profile.twins import join, stated_links
+
+if TYPE_CHECKING:
+    from lacuna.kb.store import Store
+
+_METHOD = 1
+"""Raise it when roles or twins are found in another way, so that no cache serves the old ones."""
+
+_profiles: "WeakKeyDictionary[Store, Profile]" = WeakKeyDictionary()
+_lock = threading.Lock()
+
+
+class _Findings(NamedTuple):
+    roles: list[tuple[Role, Reason]]
+    links: list[Link]
+
+
+def profile_of(snapshot: Snapshot, corrections: Corrections | None = None) -> Profile:
+    """The profile of any snapshot."""
+    return _correct(snapshot, _find(snapshot), corrections or Corrections())
+
+
+def current_profile(store: "Store", catalog: Catalog | None = None) -> Profile:
+    """The profile of the last finished revision. It is the same object until facts or corrections change.
+
+    With a catalog, which is for work inside `Store.read`, it may raise `StaleReadError`.
+    """
+    snapshot, corrections = store.snapshot(catalog), Corrections.of(store.entries.read(KIND))
+    with _lock:
+        known = _profiles.get(store)
+        if not known or known.stamp != _stamp(snapshot.catalog, corrections.version):
+            _profiles[store] = known = _correct(snapshot, _recall(store, snapshot), corrections)
+        return known
+
+
+def families_of(store: "Store", catalog: Catalog, terms: Collection[str]) -> dict[str, frozenset[str]]:
+    """Each of these predicates together with its twins, as the profile has them.
+
+    It reads only the predicates that could be twins of these. It may raise `StaleReadError`.
+    """
+
+    def find(texts: Iterable[str]) -> dict[str, int]:
+        return {
+            text: found.id for text, found in store.find_terms(catalog, texts).items() if found.term == text
+        }
+
+    declarations = Declarations(catalog, find, lambda term: store.relations(catalog, [term])[term])
+    given = [*Corrections.of(store.entries.read(KIND)).links(catalog), *stated_links(declarations)]
+    pairs = [*mirrored(catalog.by_term.values()), *((link.first, link.second) for link in given)]
+    sizes = np.array([predicate.facts for predicate in catalog.predicates], np.int64)
+    members = {catalog.by_term[term].id for term in terms if term in catalog.by_term}
+    while True:
+        near = members.union(*(pair for pair in pairs if not members.isdisjoint(pair)))
+        for size in set(sizes[list(members)].tolist()):
+            near.update(np.flatnonzero(alike_in_size(size, sizes)).tolist())
+        facts = store.relations(catalog, [catalog.predicates[number].term for number in near])
+        observed = observed_links({catalog.by_term[term]: relation for term, relation in facts.items()})
+        twins, _ = join(len(sizes), [*given, *observed])
+        if not (new := {twin.predicate for number in members for twin in twins[number]} - members):
+            break
+        members |= new
+    families = {
+        catalog.predicates[number].term: [catalog.predicates[twin.predicate].term for twin in twins[number]]
+        for number in members
+    }
+    return {term: frozenset([term, *families.get(term, ())]) for term in terms}
+
+
+def _find(snapshot: Snapshot) -> _Findings:
+    declarations = Declarations.of(snapshot)
+    observed = observed_links({p: snapshot.relations[p.id] for p in snapshot.catalog.by_term.values()})
+    return _Findings(find_roles(snapshot, declarations), [*stated_links(declarations), *observed])
+
+
+def _recall(store: "Store", snapshot: Snapshot) -> _Findings:
+    stamp = _stamp(snapshot.catalog, 0)
+    if stored := store.cache.get("profile", stamp):
+        roles, links = json.loads(stored[0].tobytes())
+        return _Findings([(role, Reason(*reason)) for role, reason in roles], [Link(*row) for row in links])
+    findings = _find(snapshot)
+    store.cache.put("profile", stamp, [np.frombuffer(json.dumps(findings).encode(), np.uint8)])
+    return findings
+
+
+def _correct(snapshot: Snapshot, findings: _Findings, corrections: Corrections) -> Profile:
+    catalog = snapshot.catalog
+    roles, reasons = [role for role, _ in findings.roles], [reason for _, reason in findings.roles]
+    for term, role in corrections.roles.items():
+        if predicate := catalog.by_term.get(term):
+            reasons[predicate.id] = Reason("user", f"Set by a user. It would be {roles[predicate.id]}.")
+            roles[predicate.id] = role
+    twins, links = join(len(roles), [*corrections.links(catalog), *findings.links])
+    return Profile(snapshot, roles, twins, _stamp(catalog, corrections.version), reasons, links)
+
+
+def _stamp(catalog: Catalog, corrections_version: int) -> str:
+    return f"{_METHOD} {catalog.id} {catalog.change} {corrections_version}"

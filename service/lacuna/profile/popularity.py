@@ -1,0 +1,44 @@
+"""How well known a subject is, and the propensity that follows from it."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from lacuna.kb.relation import Counts, Floats
+from lacuna.profile.profile import Profile
+
+
+class Popularity:
+    """Counts a term's facts, in and out, but for those with a literal and those that are not knowledge.
+
+    Facts of twins are counted as they are recorded, so a pair that is recorded both ways counts twice.
+    """
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+
+    def apart_from(self, head: str) -> Counts:
+        """The count for each term id, without the facts of the head predicate and its twins."""
+        found = self._profile.snapshot.catalog.find(head)
+        family = self._profile.family(found.id) if found else ()
+        return self._totals - self._count(p for p in family if self._profile.roles[p] == "knowledge")
+
+    @cached_property
+    def _totals(self) -> Counts:
+        return self._count(predicate.id for predicate in self._profile.knowledge)
+
+    def _count(self, predicates: Iterable[int]) -> Counts:
+        snapshot = self._profile.snapshot
+        ends = [np.empty(0, np.int32)]
+        for facts in (snapshot.relations[predicate] for predicate in predicates):
+            links = ~snapshot.is_literal[facts.objects]
+            ends += facts.subjects[links], facts.objects[links & (facts.subjects != facts.objects)]
+        return np.bincount(np.concatenate(ends), minlength=len(snapshot.terms))
+
+
+def popularity_chances(counts: Counts, k: float, floor: float) -> Floats:
+    """max(2 / (1 + exp(-k n)) - 1, floor) for each count n."""
+    with np.errstate(over="ignore"):  # A huge k gives inf, and so a chance of 1.
+        chances: Floats = np.tanh(k / 2 * counts)
+    return np.maximum(chances, floor)

@@ -35,11 +35,6 @@ UNWIND range(0, size($keys) - 1) AS i
 MATCH (node:Literal {key: $keys[i]})
 RETURN collect(i), collect(node.id), collect(id(node))
 
-// name: values
-UNWIND $subjects AS subject
-MATCH (:Resource {uri: subject})-[:TYPE]->(value:Literal)
-RETURN subject, collect(value.term)
-
 // name: names
 UNWIND $subjects AS subject
 MATCH (:Resource {uri: subject})-[fact]->(value:Literal) WHERE type(fact) IN $types

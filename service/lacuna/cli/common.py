@@ -74,7 +74,7 @@ class Invocation:
 
 
 def common_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command `--home`, `--label-language` and `--json`, and pass it an `Invocation` as its first argument."""
+    """Give a command the options that all share, and pass it an `Invocation` as its first argument."""
 
     @home_option
     @click.option("--label-language", metavar="TAGS", help="Show names in this language. [default: en]")

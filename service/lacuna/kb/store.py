@@ -15,7 +15,7 @@ from lacuna.kb.nodes import find_nodes
 from lacuna.kb.relation import Relation
 from lacuna.kb.schema import Meta, read_meta
 from lacuna.kb.snapshot import Snapshot
-from lacuna.kb.terms import RDFS_LABEL, STANDARD_PREFIXES, as_literal, spellings
+from lacuna.kb.terms import STANDARD_PREFIXES, spellings
 from lacuna.progress import Progress, silent
 from lacuna.settings import Settings
 from lacuna_cypher.named import query
@@ -112,21 +112,6 @@ class Store:
             text: StoredTerm(number, term)
             for (text, term), number in zip(candidates, ids, strict=True)
             if 0 <= number < catalog.num_terms
-        }
-
-    def labels(self, terms: Iterable[str]) -> dict[str, str]:
-        """The `rdfs:label` of each term that has one; English or untagged if there is a choice."""
-        predicate = self.catalog().by_term.get(RDFS_LABEL)
-        rows = (
-            self.database.run(predicate.splice(query("read.values")), subjects=list(set(terms)))
-            if predicate
-            else []
-        )
-        return {
-            term: min(
-                (text.language not in (None, "en"), text.value) for text in map(as_literal, values) if text
-            )[1]
-            for term, values in rows
         }
 
     def close(self) -> None:

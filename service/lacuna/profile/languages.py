@@ -20,8 +20,8 @@ def wanted_languages(settings: Settings, language: str | None = None) -> list[st
 def distance(tag: str | None, wanted: Sequence[str]) -> tuple[int, int]:
     """How badly text with this tag serves a reader; lower is better.
 
-    For each wanted tag in turn: itself and its variants (`en-gb` for `en`), what it is a variant of, and other
-    variants of its language. Then come text in no language, English, and all the rest.
+    For each wanted tag in turn: itself and its variants (`en-gb` for `en`), what it is a variant of, and
+    other variants of its language. Then come text in no language, English, and all the rest.
     """
     if tag in (None, "mul", "und", "zxx"):
         return len(wanted), 0

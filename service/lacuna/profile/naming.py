@@ -1,5 +1,6 @@
 """Which predicates give names, and which of an entity's names to show."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -39,16 +40,30 @@ _ALIASES = (
     f"{_DCTERMS}alternative",
 )
 _HIDDEN = f"{SKOS}hiddenLabel"
+_ALIAS_WORD = re.compile(r"^(alt|nick|middle|additional|former)|alias|synonym|acronym")
 _GIVEN = ("givenname", "firstname", "forename")
 _FAMILY = ("familyname", "lastname", "surname")
+
+
+class _Name(NamedTuple):
+    """Better ones sort first."""
+
+    distance: tuple[int, int]
+    rank: int
+    is_variant: bool
+    language: str
+    text: str
 
 
 class Naming(NamedTuple):
     """The predicates of one KB that give names, each list best first."""
 
     names: list[str]
+    """Well known, or called a name, label or title."""
     given: list[str]
     family: list[str]
+    others: list[str]
+    """Those whose own name does not say what they hold. It may be a motto."""
     aliases: list[str]
     """Shown only where there is nothing else."""
     hidden: list[str]
@@ -57,7 +72,7 @@ class Naming(NamedTuple):
     @classmethod
     def of(cls, labels: Iterable[str]) -> "Naming":
         """Sort the predicates whose role is label."""
-        naming = cls([], [], [], [], [])
+        naming = cls([], [], [], [], [], [])
         known = (*_NAMES, *_ALIASES)
         for term in sorted(labels, key=lambda t: (known.index(t) if t in known else len(known), t)):
             word = _word(term)
@@ -65,41 +80,38 @@ class Naming(NamedTuple):
                 naming.hidden.append(term)
             elif word in _GIVEN + _FAMILY:
                 (naming.given if word in _GIVEN else naming.family).append(term)
-            elif term in _ALIASES or word.startswith(
-                ("alt", "alias", "nick", "synonym", "middle", "additional")
-            ):
+            elif term in _ALIASES or _ALIAS_WORD.search(word):
                 naming.aliases.append(term)
-            else:
+            elif term in _NAMES or word.endswith(("name", "label", "title")):
                 naming.names.append(term)
+            else:
+                naming.others.append(term)
         return naming
 
     @property
     def shown(self) -> list[str]:
-        return [*self.names, *self.given, *self.family, *self.aliases]
+        return [*self.names, *self.given, *self.family, *self.others, *self.aliases]
 
     def choose(self, values: Mapping[str, Iterable[str]], languages: Sequence[str]) -> str | None:
         """The name to show for an entity with these objects for each predicate, if they hold one."""
 
-        def best(predicates: list[str]) -> str | None:
-            options = [
-                (
-                    distance(text.language, languages),
-                    rank,
-                    text.language not in languages,
-                    text.language or "",
-                    name,
-                )
+        def best(predicates: list[str]) -> _Name | None:
+            options = (
+                _Name(distance(tag, languages), rank, tag not in languages, tag or "", text)
                 for rank, predicate in enumerate(predicates)
-                for text in map(as_literal, values.get(predicate, ()))
-                if text and (name := " ".join(text.value.split()))
-            ]
-            return min(options)[-1] if options else None
+                for value, _, tag in filter(None, map(as_literal, values.get(predicate, ())))
+                if (text := " ".join(value.split()))
+            )
+            return min(options, default=None)
 
-        return (
-            best(self.names)
-            or " ".join(filter(None, (best(self.given), best(self.family))))
-            or best(self.aliases)
-        )
+        name, given, family, other = map(best, (self.names, self.given, self.family, self.others))
+        if not name and given and family:
+            name = given._replace(text=f"{given.text} {family.text}")
+        # A name without a tag serves any reader, so only one in the wrong language gives way.
+        if name and other and name.language and other.distance[0] < name.distance[0]:
+            name = other
+        name = name or other or given or family or best(self.aliases)
+        return name.text if name else None
 
 
 def is_known_label(predicate: str) -> bool:

@@ -24,6 +24,10 @@ _SUSPECTS = {
     for prefix, stem in _STEMS.items()
 }
 _HINT = re.compile(rf"https?://(?:www\.)?w3\.org/|<?(?:{'|'.join(_STEMS)}):", re.IGNORECASE)
+_RUN_TOGETHER = {
+    prefix + name: f"{prefix}:{name}" for prefix, names in STANDARD_TERMS.items() for name in names
+}
+"""Names from a table that lost their colon. They could be anything, so they must match exactly."""
 _MEMBER = re.compile(r"_[1-9]\d*")
 
 
@@ -56,7 +60,7 @@ def likely_term(term: str) -> str | None:
             if local in STANDARD_TERMS[prefix] or (prefix == "rdf" and _MEMBER.fullmatch(local)):
                 return None if term == STANDARD_PREFIXES[prefix] + local else f"{prefix}:{local}"
             return _closest(prefix, local)
-    return None
+    return _RUN_TOGETHER.get(term)
 
 
 def _closest(prefix: str, local: str) -> str | None:
@@ -72,12 +76,16 @@ def _closest(prefix: str, local: str) -> str | None:
 
 def _count_suspects(snapshot: Snapshot) -> Counter[str]:
     """The uses of each term that is in or near a standard namespace. A literal counts for its datatype."""
-    counts = Counter({p.term: p.facts for p in snapshot.catalog.by_term.values() if _HINT.match(p.term)})
+    counts = Counter({p.term: p.facts for p in snapshot.catalog.by_term.values() if _is_suspect(p.term)})
     size = len(snapshot.terms)
     uses = np.bincount(snapshot.subjects, minlength=size) + np.bincount(snapshot.objects, minlength=size)
     for term, facts in zip(snapshot.terms, uses.tolist(), strict=False):
         if facts:
             name = term[term.rfind('"^^<') + 4 : -1] if term[0] == '"' and term[-1] == ">" else term
-            if _HINT.match(name):
+            if _is_suspect(name):
                 counts[name] += facts
     return counts
+
+
+def _is_suspect(term: str) -> bool:
+    return term in _RUN_TOGETHER or _HINT.match(term) is not None

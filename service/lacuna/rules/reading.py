@@ -8,7 +8,8 @@ from typing import NamedTuple
 from lacuna.errors import InputError
 from lacuna.kb.catalog import Catalog, local_name
 from lacuna.kb.store import Store
-from lacuna.kb.terms import as_literal, shorten
+from lacuna.kb.terms import as_literal, resource_name, shorten
+from lacuna.profile.labels import PredicateLabels
 from lacuna.rules.checking import check_rule
 from lacuna.rules.draft import Draft, Part, Passage, Reading, Word
 from lacuna.rules.miner_spellings import MinerReader, has_miner_arrow
@@ -23,6 +24,7 @@ _MAX_SEARCHES = 3
 """The unknown constants that get suggestions. Each search scans all names."""
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_SPACED_PREDICATE = re.compile(r"(?:^|:-|,)\s*+(?:not\s++)?+([^\s(),:]++ [^(),:]++)\(")
 _MISTAKEN_VARIABLE = re.compile(r"[A-Z]\d?|\?\w+")
 
 
@@ -53,7 +55,9 @@ def read_rules(
     def suggest(term: str) -> str:
         return _suggest_constants(store, catalog, term)
 
-    reader = RuleReader(catalog, find_terms, store.settings.max_rule_atoms, suggest)
+    reader = RuleReader(
+        catalog, find_terms, store.settings.max_rule_atoms, suggest, PredicateLabels(store, catalog).find
+    )
     return reader.read(texts, file_text, source)
 
 
@@ -66,11 +70,13 @@ class RuleReader:
         find_terms: FindTerms,
         max_atoms: int,
         suggest: Callable[[str], str] = lambda term: "",
+        find_labelled: Callable[[str], Sequence[str]] = lambda label: (),
     ) -> None:
         self._catalog = catalog
         self._find_terms = find_terms
         self._max_atoms = max_atoms
         self._suggest = suggest
+        self._find_labelled = find_labelled
         self._unknown_heads: dict[str, tuple[Passage, Word]] = {}
         self._unknown_constants: dict[str, tuple[Passage, Word]] = {}
 
@@ -103,6 +109,9 @@ class RuleReader:
             # A name in a miner's rule may hold ":-", but not as the arrow after an atom.
             if is_miners and not re.search(r"\)\s*:-\s", passage.text):
                 return miners.parse(passage)
+            for words in _SPACED_PREDICATE.finditer(passage.text):
+                if reason := self._describe_label(words[1].strip()):
+                    raise passage.error(reason, words.start(1)) from None
             raise
 
     def _resolve(self, draft: Draft, vocabulary: Vocabulary) -> Rule:
@@ -153,7 +162,13 @@ class RuleReader:
         return warnings
 
     def _describe_predicate(self, term: str) -> str:
-        return self._catalog.describe_unknown(shorten(term, self._catalog.prefixes))
+        name = shorten(term, self._catalog.prefixes)
+        return self._describe_label(resource_name(term)) or self._catalog.describe_unknown(name)
+
+    def _describe_label(self, text: str) -> str | None:
+        """Replies show labels, so users type them."""
+        terms = [print_term(term, self._catalog.prefixes) for term in self._find_labelled(text)[:3]]
+        return f"“{text}” is a label, and rules take terms. Write {' or '.join(terms)}." if terms else None
 
 
 def _term(word: Word) -> str:

@@ -1,0 +1,121 @@
+"""Finding entities by name."""
+
+import threading
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from pydantic import Field
+
+from lacuna.errors import InputError
+from lacuna.kb.relation import Relation
+from lacuna.kb.snapshot import Snapshot
+from lacuna.kb.store import Store
+from lacuna.kb.terms import is_literal
+from lacuna.model import Labels, Languages, Model, Term
+from lacuna.paging import Page, PageRequest, slice_page
+from lacuna.profile.building import current_profile
+from lacuna.profile.labels import labels_in, naming_of
+from lacuna.profile.languages import wanted_languages
+from lacuna.profile.naming import plain_name
+from lacuna.profile.profile import Profile
+from lacuna.profile.search_names import Names
+from lacuna.profile.search_words import words_of
+
+_names: WeakKeyDictionary[Profile, Names] = WeakKeyDictionary()
+_building = threading.Lock()
+
+
+class SearchRequest(PageRequest):
+    text: str = Field(min_length=1, max_length=500)
+    """Words or their beginnings, in any order, or a term."""
+    type: Term | None = None
+    """Only entities of this class, given as a term or by its name."""
+    language: Languages | None = None
+    """The language of the names in the reply. Names in all languages are searched."""
+    limit: int = Field(10, ge=1, le=1000)
+    """The most hits on the page."""
+
+
+class Hit(Model):
+    entity: str
+    name: str
+    matched: str
+    """The name that matched, which may be an alternative one, in another language, or the local name."""
+    classes: list[str]
+    facts: int
+    """The facts that it is in, as subject or object."""
+
+
+class SearchReply(Page):
+    revision: int
+    hits: list[Hit]
+    """Best first."""
+    total: int
+    """The hits on all pages."""
+    labels: Labels
+
+
+def search(store: Store, request: SearchRequest) -> SearchReply:
+    """The entities with a name that matches, ignoring case, accents and punctuation."""
+    profile = current_profile(store)
+    snapshot = profile.snapshot
+    with _building:
+        if profile not in _names:
+            _names[profile] = Names(snapshot, naming_of(profile), store.cache)
+        names = _names[profile]
+    allowed = None
+    if request.type:
+        allowed = np.zeros(len(snapshot.terms), bool)
+        classes = _find_classes(store, profile, names, request.type)
+        allowed[profile.types.subjects[np.isin(profile.types.objects, classes)]] = True
+    wanted = slice_page(request, 0)[0]
+    exact = _find_term(store, snapshot, request.text.strip())
+    matches = names.find(words_of(request.text), wanted.stop, allowed, exact)
+    entities = matches.entities[wanted].tolist()
+    kinds = [_objects(profile.types, entity) for entity in entities]
+    shown = [*entities, *(kind for each in kinds for kind in each)]
+    labels = labels_in(snapshot, names.naming, shown, wanted_languages(store.settings, request.language))
+    hits = [
+        Hit(
+            entity=(term := snapshot.terms[entity]),
+            name=labels.get(term) or plain_name(term),
+            matched=matched,
+            classes=[snapshot.terms[kind] for kind in own],
+            facts=int(names.facts[entity]),
+        )
+        for entity, matched, own in zip(entities, names.spell(matches.keys[wanted]), kinds, strict=True)
+    ]
+    return SearchReply(
+        revision=snapshot.catalog.revision,
+        hits=hits,
+        total=matches.total,
+        labels=labels,
+        next_cursor=slice_page(request, matches.total)[1],
+    )
+
+
+def _find_term(store: Store, snapshot: Snapshot, text: str) -> int | None:
+    """Neo4j's index spares the snapshot a map of all its terms."""
+    found = store.find_terms(snapshot.catalog, [text]).get(text) if text else None
+    return found.id if found and not is_literal(found.term) else None
+
+
+def _find_classes(store: Store, profile: Profile, names: Names, text: str) -> list[int]:
+    """The class that is this term, or else all that have this name."""
+    snapshot, words = profile.snapshot, words_of(text)
+    is_class = np.zeros(len(snapshot.terms), bool)
+    is_class[profile.types.distinct_objects] = True
+    if (term := _find_term(store, snapshot, text)) is not None and is_class[term]:
+        return [term]
+    close = names.find(words, 100, is_class)
+    spelt = list(zip(close.entities.tolist(), names.spell(close.keys), strict=True))
+    if named := [kind for kind, name in spelt if words_of(name) == words]:
+        return named
+    hint = f" Did you mean {' or '.join(name for _, name in spelt[:3])}?" if spelt else ""
+    raise InputError(f"The KB has no class {text}.{hint}", field="type")
+
+
+def _objects(relation: Relation, subject: int) -> list[int]:
+    start, stop = np.searchsorted(relation.subjects, np.array([subject, subject + 1], np.int32))
+    objects: list[int] = relation.objects[start:stop].tolist()
+    return objects

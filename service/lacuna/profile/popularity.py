@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lacuna.kb.relation import Counts, Floats
+from lacuna.kb.relation import Counts, Floats, Ids
 from lacuna.profile.profile import Profile
 
 
@@ -24,17 +24,21 @@ class Popularity:
         family = self._profile.family(found.id) if found else ()
         return self._totals - self._count(p for p in family if self._profile.roles[p] == "knowledge")
 
+    def ends(self, predicate: int) -> Ids:
+        """Each term, once for each fact of this predicate that counts for it."""
+        facts = self._profile.snapshot.relations[predicate]
+        links = ~self._profile.snapshot.is_literal[facts.objects]
+        return np.concatenate(
+            [facts.subjects[links], facts.objects[links & (facts.subjects != facts.objects)]]
+        )
+
     @cached_property
     def _totals(self) -> Counts:
         return self._count(predicate.id for predicate in self._profile.knowledge)
 
     def _count(self, predicates: Iterable[int]) -> Counts:
-        snapshot = self._profile.snapshot
-        ends = [np.empty(0, np.int32)]
-        for facts in (snapshot.relations[predicate] for predicate in predicates):
-            links = ~snapshot.is_literal[facts.objects]
-            ends += facts.subjects[links], facts.objects[links & (facts.subjects != facts.objects)]
-        return np.bincount(np.concatenate(ends), minlength=len(snapshot.terms))
+        ends = np.concatenate([np.empty(0, np.int32), *map(self.ends, predicates)])
+        return np.bincount(ends, minlength=len(self._profile.snapshot.terms))
 
 
 def popularity_chances(counts: Counts, k: float, floor: float) -> Floats:

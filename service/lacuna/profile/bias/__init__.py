@@ -1,0 +1,1 @@
+"""How unevenly predicates are recorded: by popularity, and across groups of entities."""

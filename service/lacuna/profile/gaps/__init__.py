@@ -1,0 +1,1 @@
+"""Plain gaps: what an entity lacks although nearly all its peers have it."""

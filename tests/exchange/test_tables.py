@@ -70,6 +70,7 @@ SAVED = {
     "title and header": "My facts,,\nExported:,today,\n" + CSV,
     "excel hint": "sep=;\n" + text(separator=";"),
     "comment": "# made by hand\n" + TSV,
+    "brackets and full stops": text(cell="<{}>", end=".\n"),
     "fence": f"```tsv\n{TSV}```\n",
     "other words": text([("Head", "Relation", "Tail"), *FACTS]),
     "variables": text([("?s", "?p", "?o"), *FACTS]),
@@ -177,6 +178,33 @@ def test_a_late_windows_letter_is_read_and_reported():
     assert "Zoë" in reading.warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        *(("cp1250", name) for name in ["Łódź", "Wałęsa", "Gdańsk", "Dvořák", "Věra", "Győr", "Modrić"]),
+        *(("mac_roman", name) for name in ["Zoë", "café", "Zürich", "São Paulo"]),
+        ("cp1254", "Diyarbakır"),
+    ],
+)
+def test_other_latin_text_is_not_read_as_western(encoding, name):
+    content = f"Ann\tknows\t{name}\n".encode(encoding)
+    with pytest.raises(InputError, match="--encoding"):
+        read(content)
+    assert read(content, encoding=encoding) == [("Ann", "knows", name)]
+
+
+def test_western_text_is_read():
+    names = "Camões|Muñoz|ESPAÑA|Tromsø|Genève|Forlì|Straße|œuvre|O\u2019Brien|£5|3 m³|Nº 5|¿Qué?|Škoda|où"
+    facts = [("Ann", "knows", name) for name in [*names.split("|") * 3, "Guðrún"]]
+    assert read(text(facts).encode("cp1252")) == facts
+
+
+def test_only_names_are_tidied():
+    objects = ["urn:x:e\u0308", "http://e/e\u0308", '"e\u0308"@en', "F.C."]
+    assert [fact[2] for fact in read(text([("<a>", "p", cell) for cell in objects]))] == objects
+    assert read('<a>\t<p>\t"x"@en .\n') == [("a", "p", '"x"@en')]
+
+
 @pytest.mark.parametrize("quoting", [None, csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
 def test_names_with_quotes_stay_one_entity(quoting):
     rows = [
@@ -255,7 +283,7 @@ def test_types_ignore_the_columns_that_are_meant_for_facts():
 
 @pytest.mark.parametrize("format", ["tsv", "csv"])
 def test_exports_read_back_exactly_and_hold_no_formula(format):
-    pieces = [*"=+-@\"'\t\r\n ,;<>#\\a\xa0\x1a\ufeff", "e\u0308", "rdf:", "007", "subject", "_:"]
+    pieces = [*"=+-@\"'\t\r\n ,;<>#\\a\xa0\x1a\ufeff", "e\u0308", "rdf:", "007", "subject", "_:", "<a>."]
     rng = random.Random(0)
 
     def word():

@@ -13,10 +13,21 @@ from lacuna.exchange.files import local_document
 from lacuna.exchange.reading import Document
 
 WESTERN = "cp1252"
-"""The one encoding that is taken without proof. Others of its kind cannot be told from it."""
+"""The one encoding that is taken without proof, as long as the words that it gives could be Western."""
 
 _CANDIDATES = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", WESTERN]
 _SAMPLE_BYTES = 2**16
+_NAME_IT = (
+    "Save it as UTF-8, or name its encoding with --encoding, such as cp1252 (Western), "
+    "cp1250 (Central European) or mac_roman."
+)
+_NOT_WESTERN = re.compile(
+    r"""[A-Za-zÀ-ÿ][£¥¦©¯±³µ¶¹º»¼¾¿†‡ˆ‰‹›˜]+[a-zß-ÿ] | [£¥¯¼ª][a-z]{2}  # A sign in place of a letter
+      | [a-z][¹¾¿‘ŒŠŽ] | [Ÿýþð] | [Èè][aeiouáí] | [ìù][a-z] | [ñÑ](?![aeiouyáéíóúAEIOUYÁÉÍÓÚ])
+      | [a-z]{2}iæ\b | õ(?!e) | ø\w{,9}[áí] | [áí]\w{,9}ø""",
+    re.VERBOSE,
+)
+"""What Central European, Turkish and Mac Roman text turns into: `£ódŸ`, `Dvoøák`, `Gyõr`, `cafŽ`."""
 
 
 def read_text(path: Path | str) -> str:
@@ -43,16 +54,19 @@ def find_encoding(document: Document) -> str:
     match = from_bytes(sample, cp_isolation=_CANDIDATES, preemptive_behaviour=False, threshold=0.5).best()
     if not match:
         return "utf_8"
+    return "utf_8" if match.encoding == WESTERN and not _is_western(str(match)) else match.encoding
+
+
+def _is_western(text: str) -> bool:
     # Western words have an accent here and there. Whole words beyond ASCII are another script's.
-    runs = re.findall(rb"[\x80-\xff]+", sample)
+    runs = re.findall(r"[^\0-\x7f]+", text)
     other_script = sum(len(run) for run in runs if len(run) > 2) > sum(map(len, runs)) / 3
-    return "utf_8" if match.encoding == WESTERN and other_script else match.encoding
+    # A long Western table may well hold an Icelandic name or two.
+    return not other_script and len(_NOT_WESTERN.findall(text)) <= len(runs) / 30
 
 
 @contextmanager
-def open_text(
-    document: Document, encoding: str, fix: str = "Save it as UTF-8, or name its encoding with --encoding."
-) -> Iterator[IO[str]]:
+def open_text(document: Document, encoding: str, fix: str = _NAME_IT) -> Iterator[IO[str]]:
     """The text without its byte-order mark, and with its line ends as they are."""
     name = codecs.lookup(encoding).name
     with document.open() as stream:

@@ -120,7 +120,18 @@ def _long_cells(table: Table, quietly: bool = False) -> Iterator[Batch]:
     columns = table.layout.columns
     for _, cells in table.blocks(quietly=quietly):
         graphs = cells[columns["graph"]] if "graph" in columns else None
-        yield Batch(cells[columns["subject"]], cells[columns["predicate"]], cells[columns["object"]], graphs)
+        subjects, predicates, objects = (cells[columns[role]] for role in ("subject", "predicate", "object"))
+        if "<" in "".join(subjects):
+            objects = list(map(_without_full_stop, subjects, objects))
+        yield Batch(subjects, predicates, objects, graphs)
+
+
+def _without_full_stop(subject: str, cell: str) -> str:
+    """The object of a row that ends as a line of N-Triples does, like those in AMIE's tables."""
+    if cell[-1] != "." or subject[0] != "<":
+        return cell
+    term = cell[:-1].rstrip()
+    return term if (term[:1], term[-1:]) == ("<", ">") or is_literal(term) else cell
 
 
 def _wide_cells(table: Table, quietly: bool = False) -> Iterator[Batch]:

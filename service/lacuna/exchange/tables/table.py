@@ -1,5 +1,6 @@
 """A table whose rows are checked and whose cells are tidied, whatever it is read for."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from lacuna.exchange.tables.options import TableOptions
 from lacuna.exchange.tables.roles import Kind
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_EXACT = re.compile(r'^(?:["<]|urn:|mailto:|tag:)|://')
 _MARKS = "\ufeff\x1a"
 """What joining files leaves at the edge of a cell: a byte-order mark, or DOS's end of file."""
 
@@ -134,7 +136,4 @@ class Table:
             self.reading.warnings.append(
                 f"{self.grid.source}: {example!r} has a no-break space, which differs from a plain one."
             )
-        return [
-            cell if cell.isascii() or cell[0] in '"<' or "://" in cell else normalize("NFC", cell)
-            for cell in cells
-        ]
+        return [cell if cell.isascii() or _EXACT.search(cell) else normalize("NFC", cell) for cell in cells]

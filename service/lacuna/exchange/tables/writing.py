@@ -13,7 +13,7 @@ from lacuna.kb.terms import is_literal, resource_name
 
 _DIALECTS = {"tsv": csv.excel_tab, "csv": csv.excel}
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_BRACKETED_STARTS = (*_FORMULA_STARTS, '"')
+_BRACKETED_STARTS = (*_FORMULA_STARTS, '"', "<")
 _ROWS_AT_ONCE = 10_000
 
 

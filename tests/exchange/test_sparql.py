@@ -11,6 +11,7 @@ from lacuna.errors import InputError, LacunaError, UnavailableError
 from lacuna.exchange.blank_names import batches_with_named_blanks
 from lacuna.exchange.logins import public_url
 from lacuna.exchange.reading import Reading
+from lacuna.exchange.sources import Sources
 from lacuna.exchange.sparql import read_sparql
 from lacuna.exchange.sparql_source import SparqlSource
 from lacuna.settings import Settings
@@ -53,6 +54,15 @@ def test_everything_comes_from_a_real_endpoint_however_it_is_paged(real):
     assert read(real, page_size=1) == read(real, page_size=7) == facts
 
 
+def test_an_endpoints_description_is_not_taken_for_its_facts(real):
+    sources = Sources(Reading(Settings()))
+    with pytest.raises(InputError, match="--sparql"):
+        list(sources.at(real))
+    assert [document.format for document in sources.at(real, "ttl")] == ["ttl"]
+    with pytest.raises(InputError, match="must start with http"):
+        read(real.removeprefix("http://"))
+
+
 def test_chosen_predicates(real):
     assert short(read(real, predicates=[f"{EX}p"])) == ["a p b", "a p b g", "b p c", "c p d g"]
     for wrong in ("wdt:P31", f"{EX}p> }} #"):
@@ -93,6 +103,12 @@ def test_a_template_makes_new_blank_nodes_for_each_solution(real):
         ("SELECT ?s ?p ?o { ?s ?p ?o ", "lacks a"),
         ("SELECT ?s ?p ?o { ?s ?p }", "status 400"),
         ("CONSTRUCT { ?s x:p ?o } { ?s ?p ?o }", "x:"),
+        ("CONSTRUCT { ?s ?p ?o . ?s a ?tpye } { ?s ?p ?o; a ?type }", "has .tpye, which WHERE lacks"),
+        pytest.param(
+            "CONSTRUCT { ?s ?p " + "<<( ?s ?p " * 10**5 + "?o" + ")>>" * 10**5 + "} { ?s ?p ?o }",
+            "triple terms",
+            id="nested",
+        ),
         ("SELECT ?s ?p ?z { ?s ?p ?o }", "unbound"),
         ("SELECT ?o ?p ?s { ?s ?p ?o }", "subject is the literal"),
     ],

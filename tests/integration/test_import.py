@@ -12,7 +12,7 @@ from lacuna.errors import InputError, StorageError
 from lacuna.kb import database, writer
 from lacuna.kb.change import Change
 from lacuna.kb.nodes import BATCH_SIZE
-from lacuna.kb.terms import RDF_TYPE, XSD
+from lacuna.kb.terms import RDF_TYPE, RDFS_LABEL, XSD
 from tests.facts import stored_facts
 from tests.file_server import serving_files
 
@@ -73,13 +73,26 @@ def test_base_resolves_relative_iris(kb, turtle):
     assert stored_facts(kb) == {(f"{EX}a", f"{EX}p", f"{EX}b")}
 
 
+def test_a_redirect_gives_the_base_and_the_format(kb):
+    files = {"/latest": "/v2/a.ttl?signature=secret", "/v2/a.ttl": ("text/plain", b"<#a> <p> <../b> .")}
+    with serving_files(files) as server:
+        kb.import_files(f"{server.url}/latest")
+    assert stored_facts(kb) == {tuple(server.url + path for path in ("/v2/a.ttl#a", "/v2/p", "/b"))}
+
+
 def test_a_gzipped_table_with_labels_and_types(kb, tmp_path):
     (tmp_path / "facts.tsv.gz").write_bytes(gzip.compress(b"\xef\xbb\xbf007\tP1\tWashington_D.C.\r\n\r\n"))
     (tmp_path / "labels.tsv").write_text("007\tBond\n")
     (tmp_path / "types.tsv").write_text("007\tSpy\n")
     kb.import_files(tmp_path / "facts.tsv.gz", labels=tmp_path / "labels.tsv", types=tmp_path / "types.tsv")
     assert {("007", "P1", "Washington_D.C."), ("007", RDF_TYPE, "Spy")} < stored_facts(kb)
-    assert kb.store.labels(["007", "P1"]) == {"007": "Bond"}
+    assert ("007", RDFS_LABEL, '"Bond"') in stored_facts(kb)
+
+
+def test_rdf_is_not_read_as_a_table_of_labels(kb, tmp_path):
+    (tmp_path / "labels.ttl").write_text('<a> <label> "x", "y" .\n')
+    with pytest.raises(InputError, match="Import RDF as a source"):
+        kb.import_files(labels=tmp_path / "labels.ttl")
 
 
 def test_a_bad_line_is_named_and_nothing_is_written(kb, turtle):

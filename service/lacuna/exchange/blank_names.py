@@ -27,8 +27,11 @@ def batches_with_named_blanks(
     Distinct nodes always get distinct names. Only in a very symmetric structure can names depend on the order
     of the facts.
     """
-    stream = _name_blanks(quads, is_nameless)
-    while rows := list(islice(stream, BATCH_SIZE)):
+    return in_batches(_name_blanks(quads, is_nameless))
+
+
+def in_batches(quads: Iterator[Quad]) -> Iterator[Batch]:
+    while rows := list(islice(quads, BATCH_SIZE)):
         yield Batch(*zip(*rows, strict=True))
 
 

@@ -13,6 +13,7 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from lacuna.errors import InputError, UnavailableError
+from lacuna.exchange.files import CHUNK_BYTES
 from lacuna.exchange.logins import Address, find_login, public_url
 from lacuna.settings import Settings
 
@@ -21,7 +22,6 @@ Heard = Callable[[int, int | None], None]
 
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
 _FIRST_WAIT_SECONDS = 0.5
-_CHUNK_BYTES = 2**18
 _EXCERPT_BYTES = 300
 
 
@@ -55,11 +55,13 @@ class HttpSource:
     def __init__(self, url: str, settings: Settings, allowed_hosts: Collection[str] | None = None) -> None:
         self.name = public_url(url)
         """What to call it in messages and records."""
+        self.reached = self.name
+        """Where the redirects of the last download led, without credentials."""
         self._settings = settings
+        if not url.lower().startswith(("http://", "https://")):
+            raise InputError("The URL must start with http:// or https://.", source=self.name)
         login = find_login(url, settings)
         parts = urlsplit(url)
-        if parts.scheme not in ("http", "https"):
-            raise InputError("The URL must start with http:// or https://.", source=self.name)
         self._url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
         user = unquote(parts.username or "") or login.user
         password = unquote(parts.password or "") or login.password
@@ -135,7 +137,7 @@ class HttpSource:
                 self._check_status(response)
                 length = response.headers.get("Content-Length", "")
                 known = length.isdecimal() and "Content-Encoding" not in response.headers
-                for chunk in response.iter_content(_CHUNK_BYTES):
+                for chunk in response.iter_content(CHUNK_BYTES):
                     target.write(chunk)
                     heard(target.tell(), int(length) if known else None)
         except requests.exceptions.SSLError:
@@ -154,6 +156,8 @@ class HttpSource:
             reason = "The URL, a redirect or the token is not valid."
             raise InputError(reason, source=self.name) from None
         target.seek(0)
+        if response.history:
+            self.reached = public_url(response.url)
         return response.headers
 
     def _check_status(self, response: requests.Response) -> None:
@@ -162,7 +166,7 @@ class HttpSource:
             return
         if status == 206:
             raise IncompleteError(f"{self.name}: The result is incomplete: the server sent status 206.")
-        body = next(response.iter_content(_CHUNK_BYTES), b"")
+        body = next(response.iter_content(CHUNK_BYTES), b"")
         reason = f"The server answered with status {status}{f': {self.excerpt(body)}' if body else ''}."
         if status in _PASSING_STATUSES:
             raise _PassingError(reason, _retry_after(response), busy=status in (429, 503))

@@ -2,7 +2,6 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import replace
 from urllib.parse import quote
 
 from lacuna.errors import InputError
@@ -18,7 +17,7 @@ from lacuna.exchange.import_models import (
     ImportRequest,
 )
 from lacuna.exchange.reading import Document, Reading
-from lacuna.exchange.sources import STDIN, Sources, check_exists, is_url, source_name
+from lacuna.exchange.sources import STDIN, Sources, check_exists, source_name
 from lacuna.exchange.sparql_source import SparqlSource
 from lacuna.kb.encoding import Batch, encode
 from lacuna.kb.loading import list_loads, load_facts
@@ -108,10 +107,15 @@ class Import:
         self, name: str, documents: Iterable[Document], read: _TableReader, table: tables.TableOptions
     ) -> None:
         """Add a table of labels or types. The user asked for its predicate, so no filter leaves that out."""
-        known = (doc if doc.format in tables.FORMATS else replace(doc, format=None) for doc in documents)
-        self._parts.append(
-            (name, (batch for doc in known for batch in read(doc, self.reading, table)), False)
-        )
+
+        def batches() -> Iterator[Batch]:
+            for document in documents:
+                if document.format in rdf.FORMATS:
+                    reason = "Labels and types are read from tables. Import RDF as a source, with no option."
+                    raise InputError(reason, source=document.name)
+                yield from read(document, self.reading, table)
+
+        self._parts.append((name, batches(), False))
 
     def add_sparql(self, source: SparqlSource) -> None:
         from lacuna.exchange.sparql import read_sparql
@@ -172,7 +176,7 @@ class Import:
     def _read(self, document: Document, table: tables.TableOptions) -> Iterator[Batch]:
         if document.format in rdf.FORMATS:
             # In RDF, a document's own address is its base.
-            own_base = quote(document.name, safe="%/:@[]!$&'()*+,;=") if is_url(document.name) else None
+            own_base = document.address and quote(document.address, safe="%/:@[]!$&'()*+,;=")
             return rdf.read_rdf(document, self.reading, self._options.base or own_base)
         if document.format in tables.FORMATS:
             return tables.read_facts(document, self.reading, table)

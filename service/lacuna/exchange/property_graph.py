@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from urllib.parse import unquote, urlsplit
 
 import neo4j
@@ -18,7 +17,7 @@ from neo4j.exceptions import (
 )
 
 from lacuna.errors import InputError, UnavailableError
-from lacuna.exchange.blank_names import Quad
+from lacuna.exchange.blank_names import Quad, in_batches
 from lacuna.exchange.logins import find_login, public_url
 from lacuna.exchange.property_mapping import Mapper
 from lacuna.exchange.reading import Reading
@@ -41,8 +40,7 @@ def read_neo4j(uri: str, reading: Reading, store: Store) -> Iterator[Batch]:
             quads = _read_knowledge_base(session, meta, name, reading)
         else:
             quads = _read_graph(session, name, reading)
-        while rows := list(islice(quads, BATCH_SIZE)):
-            yield Batch(*zip(*rows, strict=True))
+        yield from in_batches(quads)
 
 
 def _read_graph(session: neo4j.Session, name: str, reading: Reading) -> Iterator[Quad]:

@@ -24,6 +24,8 @@ class Document:
     """Its ending without the dot, such as `ttl`; None if that says nothing."""
     open: Callable[[], AbstractContextManager[IO[bytes]]]
     """Gives the content from its start, as often as it is called. A failure is an `InputError`."""
+    address: str | None = None
+    """The URL that it was fetched from, after any redirects. It holds no credentials."""
 
 
 class SkippedLine(Model):

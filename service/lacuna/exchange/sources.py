@@ -37,6 +37,9 @@ _ADVICE = {
     **dict.fromkeys(["xls", "ods"], "Save this workbook as .xlsx or .csv."),
 }
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
+_START_BYTES = 2048
+_PAGE = re.compile(rb"<!doctype html|<html[\s>]", re.IGNORECASE)
+_SERVICE_DESCRIPTION = re.compile(rb"/ns/sparql-service-description#.*Service\b", re.DOTALL)
 _ACCEPT = ", ".join([*MEDIA_TYPES, "*/*;q=0.1"])
 
 
@@ -105,14 +108,20 @@ class Sources:
         with server, filling_temporary_file() as copy:
             media_type = server.download(copy, heard, accept=_ACCEPT).get("Content-Type", "")
         with copy:
-            if media_type.startswith("text/html") and _looks_like_a_page(copy):
+            start = reopen(copy).read(_START_BYTES)
+            if media_type.startswith("text/html") and _PAGE.search(start):
                 reason = "This is a web page. Give the address of the raw file."
                 raise InputError(reason, source=server.name)
-            by_ending, by_type = ending(unquote(urlsplit(url).path)), named_format(media_type)
+            asked, reached = (ending(unquote(urlsplit(given).path)) for given in (url, server.reached))
+            by_ending, by_type = asked if asked in FORMATS else reached or asked, named_format(media_type)
+            if not format and by_ending not in FORMATS and _SERVICE_DESCRIPTION.search(start):
+                reason = "This is a SPARQL endpoint. Import its facts with --sparql URL."
+                raise InputError(f"{reason} For its description, give --format.", source=server.name)
             # Servers often know no better than text/plain, but `.owl` and `.xml` say little themselves.
             vague = by_ending not in FORMATS or by_ending in ("owl", *rdf.GENERIC_FORMATS)
             own_format = (by_type if vague else None) or by_ending
-            yield from self._in_file(server.name, format, partial(reopen, copy), own_format)
+            for found in self._in_file(server.name, format, partial(reopen, copy), own_format):
+                yield replace(found, address=server.reached + found.name.removeprefix(server.name))
 
     def in_copy(self, name: str, format: str | None, copy: IO[bytes]) -> Iterator[Document]:
         """The documents in a file that is already open."""
@@ -204,7 +213,3 @@ class Sources:
             raise InputError(reason, source=name)
         yield first
         yield from documents
-
-
-def _looks_like_a_page(file: IO[bytes]) -> bool:
-    return re.search(rb"<!doctype html|<html[\s>]", reopen(file).read(1024), re.IGNORECASE) is not None

@@ -146,7 +146,7 @@ class _Endpoint:
     def _ask(self, query: str, columns: Sequence[str]) -> AbstractContextManager[Rows]:
         def heard(done: int, total: int | None) -> None:
             self._allowance.spend(query, self._http.name, max(done, total or 0))
-            self._reading.progress("Asking the endpoint", done, total)
+            self._reading.progress("Downloading bytes", done, total)
 
         return ask(self._http, query, columns, heard)
 

@@ -3,6 +3,7 @@
 The triples of a CONSTRUCT can be neither, so its solutions are fetched and its template is filled in here.
 """
 
+import io
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ import pyoxigraph as ox
 
 from lacuna.errors import InputError
 from lacuna.exchange.names import NAME_BASE, term_for_iri
+from lacuna.exchange.rdf_terms import NO_TRIPLE_TERMS, TextParser, parser_errors
 from lacuna.kb.terms import STANDARD_PREFIXES, literal, resource_name, spellings
 
 Slot = int | str
@@ -107,6 +109,8 @@ def select_query(text: str) -> Selection:
     template = group if template is None else template
     columns = _variables(template)
     facts = _read_template(prologue, template, columns)
+    if unbound := set(columns).difference(_variables(body)):
+        raise _refusal(f"The template has ?{min(unbound)}, which WHERE lacks, so it would give no fact.")
     makes_blanks = any(isinstance(slot, str) and slot.startswith("_:") for fact in facts for slot in fact)
     if makes_blanks and _find(modifiers, "GROUP") == len(modifiers):
         columns = _variables(template + body)  # Each solution gets new nodes, so none may be merged.
@@ -171,19 +175,19 @@ def _read_template(prologue: str, tokens: list[str], columns: list[str]) -> list
             return literal(node.value, node.datatype.value, node.language)
         if isinstance(node, ox.BlankNode):
             return f"_:{node.value}"
-        raise _refusal("RDF 1.2 triple terms are not supported.")
+        raise _refusal(NO_TRIPLE_TERMS)
 
     quads = _read_turtle(f"{prologue}\n{text.removesuffix('.')} ." if text else "")[0]
     return [tuple(map(slot, quad.triple)) for quad in quads]
 
 
 def _read_turtle(text: str) -> tuple[list[ox.Quad], dict[str, str]]:
-    parser = ox.parse(text, ox.RdfFormat.TURTLE, base_iri=NAME_BASE)
+    parser = TextParser(io.BytesIO(text.encode(errors="surrogatepass")), ox.RdfFormat.TURTLE, NAME_BASE)
     try:
-        return list(parser), parser.prefixes
-    except SyntaxError as error:
-        reason = error.msg.partition(": ")[2]
-        raise _refusal(f"The query's prefixes or template cannot be read: {reason}") from None
+        with parser_errors():
+            return list(parser), parser.prefixes
+    except InputError as error:
+        raise _refusal(f"The query's prefixes or template cannot be read: {error.reason}") from None
 
 
 def _refusal(reason: str) -> InputError:

@@ -15,6 +15,7 @@ import pyoxigraph as ox
 from lacuna.errors import InputError
 from lacuna.exchange.http import Heard, HttpSource, IncompleteError
 from lacuna.exchange.names import term_for_iri
+from lacuna.exchange.rdf_terms import NO_TRIPLE_TERMS
 from lacuna.kb.nodes import BATCH_SIZE
 from lacuna.kb.terms import is_literal, literal
 
@@ -90,7 +91,7 @@ def _term(node: dict[str, Any]) -> str:
     if kind == "bnode":
         return f"_:{value}"
     if kind not in ("literal", "typed-literal"):  # Virtuoso writes the second.
-        return Unfit("RDF 1.2 triple terms are not supported.")
+        return Unfit(NO_TRIPLE_TERMS)
     language, datatype = node.get("xml:lang"), node.get("datatype")
     if datatype and isinstance(fault := _resource(datatype), Unfit):
         return fault

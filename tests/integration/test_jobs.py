@@ -10,6 +10,7 @@ from lacuna.errors import InputError, NotFoundError, UnavailableError
 from lacuna.jobs.records import JobRecords
 from lacuna.kb.change import Change
 from lacuna.knowledge_base import KnowledgeBase
+from lacuna.memory import describe_exhaustion
 from tests.facts import stored_facts
 from tests.file_server import serving_files
 
@@ -98,6 +99,8 @@ def test_errors_are_kept_without_internals_and_old_jobs_go(kb_with, caplog):
         assert "private" not in failing(RuntimeError("private")).model_dump_json()
         assert "private" in caplog.text
         assert "disk is full" in failing(OSError(28, "No space left on device")).error.detail
+        assert failing(MemoryError()).error.detail == describe_exhaustion()
+        assert failing(BaseException("panic")).state == "failed"
         with pytest.raises(NotFoundError):
             kb.jobs.get(first.id)
 
@@ -134,6 +137,9 @@ def test_uploads(api, kb):
     ]:
         content = spec["paths"][f"/v1/{path}"][method]["responses"][status]["content"]["application/json"]
         jsonschema.validate(reply, {**content["schema"], "components": spec["components"]})
+    for path, status in [("jobs/{id}", "404"), ("jobs", "422"), ("export", "422")]:
+        content = spec["paths"][f"/v1/{path}"]["get"]["responses"][status]["content"]
+        assert list(content) == ["application/problem+json"]
 
 
 def test_requests_that_start_no_job(api, tmp_path):

@@ -14,8 +14,9 @@ _WITH_A_BODY = {
     "400": "The body is not JSON.",
     "413": "The body is too large.",
     "415": "The Content-Type is not application/json.",
-    "422": "A field is wrong, or the request is past a limit.",
 }
+_WITH_INPUT = {"422": "A field is wrong, or the request is past a limit."}
+_WITH_A_NAME = {"404": "What the path names does not exist."}
 _WITH_A_TOKEN = {"401": "The token is missing or wrong."}
 
 
@@ -31,6 +32,10 @@ def describe_problems(spec: Any, *, with_token: bool) -> Any:
             if "requestBody" in operation:
                 operation["requestBody"]["required"] = True
                 problems |= _WITH_A_BODY
+            if "requestBody" in operation or operation.get("parameters"):
+                problems |= _WITH_INPUT
+            if "{" in path:
+                problems |= _WITH_A_NAME
             if with_token and path != OPEN_PATH:
                 operation["security"] = [{"token": []}]
                 problems |= _WITH_A_TOKEN

@@ -18,6 +18,7 @@ from lacuna.errors import InputError, LacunaError, LimitError, UnavailableError
 from lacuna.jobs.models import Job, JobError, JobPage, JobProgress, State
 from lacuna.jobs.records import OWNER_GONE, JobRecords
 from lacuna.kb.store import Store
+from lacuna.memory import describe_exhaustion
 from lacuna.model import Model
 from lacuna.paging import PageRequest
 from lacuna.progress import Progress
@@ -118,7 +119,7 @@ class JobRunner:
                 return "succeeded", task.work(task.report)
         except _Stopped:
             pass
-        except Exception as error:
+        except BaseException as error:  # A panic in a parser's Rust is no `Exception`.
             return "failed", _describe(task, error)
         return ("failed", JobError(detail=OWNER_GONE)) if self._closed.is_set() else ("cancelled", None)
 
@@ -194,7 +195,7 @@ def _spawn(target: Callable[[], None]) -> threading.Thread:
     return thread
 
 
-def _describe(task: _Task, error: Exception) -> JobError:
+def _describe(task: _Task, error: BaseException) -> JobError:
     """What clients may see of an error. The text of others may name the server's paths and addresses."""
     if isinstance(error, InputError):
         return JobError(
@@ -208,6 +209,8 @@ def _describe(task: _Task, error: Exception) -> JobError:
     if isinstance(error, UnavailableError):
         return JobError(detail=str(error))
     _log.error("The %s job %s failed", task.kind, task.id, exc_info=error)
+    if isinstance(error, MemoryError):
+        return JobError(detail=describe_exhaustion())
     if errno.ENOSPC in (getattr(error, "errno", None), getattr(error.__cause__, "errno", None)):
         return JobError(detail="The server's disk is full.")
     return JobError(detail="The job failed. The server's log has the details.")

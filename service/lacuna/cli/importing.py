@@ -30,6 +30,7 @@ _SOURCES_SHOWN = 3
 )
 @click.option("--language", "languages", metavar="TAGS", multiple=True, help="Drop text in other languages.")
 @click.option("--skip-bad-lines", is_flag=True, help="Report lines that cannot be read, and import the rest.")
+@click.option("--wide", is_flag=True, help="A table has a row per entity and a column per predicate.")
 @common_options
 @table_options
 def import_(

@@ -9,7 +9,6 @@ import click
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--header/--no-header": {"help": "Whether a table's first row names its columns."},
     "--columns": {"metavar": "ROLES", "help": "Such as subject,object,predicate or subject=Person,..."},
-    "--wide": {"is_flag": True, "help": "A row for each entity and a column for each predicate."},
     "--separator": {"metavar": "CHAR", "help": "A character, or tab, comma, semicolon, space or pipe."},
     "--quotes": {
         "type": click.Choice(["cells", "literals", "names"]),
@@ -22,15 +21,17 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def table_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the table options, and pass it a `TableOptions` as `table`."""
+    """Give a command the table options, and pass it a `TableOptions` as `table`.
+
+    `--wide` is only for facts, so a command that reads them declares it.
+    """
 
     @wraps(command)
     def run(*arguments: Any, **options: Any) -> None:
         from lacuna.exchange.tables import TableOptions
 
-        given = {
-            name: value for name in TableOptions.model_fields if (value := options.pop(name)) is not None
-        }
+        values = {name: options.pop(name, None) for name in TableOptions.model_fields}
+        given = {name: value for name, value in values.items() if value is not None}
         command(*arguments, table=TableOptions.parse(given), **options)
 
     for flag, settings in reversed(_OPTIONS.items()):

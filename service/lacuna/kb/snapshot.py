@@ -64,6 +64,10 @@ class Snapshot:
         """The id of the term that a user means by `text`, if any fact has it as subject or object."""
         return next((self._ids[t] for t in spellings(text, self.catalog.prefixes) if t in self._ids), None)
 
+    def id_of(self, term: str) -> int | None:
+        """As `find`, for a term that is canonical already."""
+        return self._ids.get(term)
+
     @cached_property
     def _ids(self) -> dict[str, int]:
         used = np.zeros(len(self.terms), bool)

@@ -1,5 +1,6 @@
 import pytest
 
+from lacuna.kb.encoding import Batch, encode
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import OWL, RDF, RDFS, RDFS_LABEL, SKOS, XSD
 from lacuna.profile.naming import Naming, plain_name
@@ -85,3 +86,8 @@ def test_near_misses_count_facts():
         "xsd:gyear, in 3 facts, is not a standard term. Did you mean xsd:gYear?",
         "owl:thing, in 1 fact, is not a standard term. Did you mean owl:Thing?",
     ]
+
+
+def test_near_misses_among_facts_that_are_not_yet_stored():
+    facts = encode([Batch.of([("a", "p", "b"), ("a", f"{OWL}sameas", "b")])])
+    assert near_misses(facts) == ["owl:sameas, in 1 fact, is not a standard term. Did you mean owl:sameAs?"]

@@ -38,7 +38,7 @@ RETURN collect(i), collect(node.id), collect(id(node))
 // name: names
 UNWIND $subjects AS subject
 MATCH (:Resource {uri: subject})-[fact]->(value:Literal) WHERE type(fact) IN $types
-RETURN subject, type(fact), collect(value.term)
+RETURN collect(subject), collect(type(fact)), collect(value.term)
 
 // name: graphs
 MATCH (s)-[fact]->(o) WHERE fact.graphs IS NOT NULL

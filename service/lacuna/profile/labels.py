@@ -55,9 +55,10 @@ def labels_of(store: Store, terms: Iterable[str], language: str | None = None) -
     # A literal with a datatype ends in ">". It is a number or a date, and no reason to build the profile.
     with_text = {p for own in values.values() for p, texts in own.items() if any(t[-1] != ">" for t in texts)}
     possible = Naming.of({*sure.shown, *(with_text - corrections.roles.keys())})
-    if labels == _choose(resources, values, possible, languages):
+    if possible.shown == sure.shown or labels == _choose(resources, values, possible, languages):
         return labels
 
+    # Loading the profile's modules takes time too.
     from lacuna.profile.building import current_profile
 
     profile = current_profile(store)
@@ -136,10 +137,9 @@ def _read(store: Store, catalog: Catalog, terms: list[str], predicates: Collecti
     by_type = {catalog.by_term[term].type: term for term in predicates}
     values: _Values = defaultdict(dict)
     if terms and by_type:
-        for term, type_, texts in store.database.run(
-            query("read.names"), subjects=terms, types=list(by_type)
-        ):
-            values[term][by_type[type_]] = texts
+        [columns] = store.database.run(query("read.names"), subjects=terms, types=list(by_type))
+        for term, type_, text in zip(*columns, strict=True):
+            values[term].setdefault(by_type[type_], []).append(text)
     return values
 
 

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
+from lacuna.kb.encoding import EncodedFacts
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import STANDARD_PREFIXES, shorten
 from lacuna.profile.standard_terms import STANDARD_TERMS
@@ -31,16 +32,16 @@ _RUN_TOGETHER = {
 _MEMBER = re.compile(r"_[1-9]\d*")
 
 
-def near_misses(snapshot: Snapshot) -> list[str]:
+def near_misses(facts: Snapshot | EncodedFacts) -> list[str]:
     """A warning for each predicate, class, datatype or other term that nearly is a standard one.
 
     Each gives the likely term and the number of facts. The most used come first.
     """
     warnings = []
-    for term, facts in _count_suspects(snapshot).most_common(_MAX_COMPARED):
+    for term, uses in _count_suspects(facts).most_common(_MAX_COMPARED):
         if likely := likely_term(term):
             warnings.append(
-                f"{shorten(term, STANDARD_PREFIXES)}, in {facts:,} fact{'s' * (facts != 1)}, "
+                f"{shorten(term, STANDARD_PREFIXES)}, in {uses:,} fact{'s' * (uses != 1)}, "
                 f"is not a standard term. Did you mean {likely}?"
             )
     if (more := len(warnings) - _MAX_WARNINGS) > 0:
@@ -74,16 +75,19 @@ def _closest(prefix: str, local: str) -> str | None:
     return next((own[name] for name in get_close_matches(local.lower(), own, 1, 0.75)), None)
 
 
-def _count_suspects(snapshot: Snapshot) -> Counter[str]:
+def _count_suspects(facts: Snapshot | EncodedFacts) -> Counter[str]:
     """The uses of each term that is in or near a standard namespace. A literal counts for its datatype."""
-    counts = Counter({p.term: p.facts for p in snapshot.catalog.by_term.values() if _is_suspect(p.term)})
-    size = len(snapshot.terms)
-    uses = np.bincount(snapshot.subjects, minlength=size) + np.bincount(snapshot.objects, minlength=size)
-    for term, facts in zip(snapshot.terms, uses.tolist(), strict=False):
-        if facts:
+    if isinstance(facts, Snapshot):
+        predicates = [(predicate.term, predicate.facts) for predicate in facts.catalog.by_term.values()]
+    else:
+        predicates = list(zip(facts.predicate_terms, np.bincount(facts.predicates).tolist(), strict=False))
+    counts = Counter({term: uses for term, uses in predicates if uses and _is_suspect(term)})
+    by_id = np.bincount(np.concatenate([facts.subjects, facts.objects]))
+    for term, uses in zip(facts.terms, by_id.tolist(), strict=False):
+        if uses:
             name = term[term.rfind('"^^<') + 4 : -1] if term[0] == '"' and term[-1] == ">" else term
             if _is_suspect(name):
-                counts[name] += facts
+                counts[name] += uses
     return counts
 
 

@@ -69,7 +69,8 @@ def search(store: Store, request: SearchRequest) -> SearchReply:
         classes = _find_classes(store, profile, names, request.type)
         allowed[profile.types.subjects[np.isin(profile.types.objects, classes)]] = True
     wanted = slice_page(request, 0)[0]
-    exact = _find_term(store, snapshot, request.text.strip())
+    # Any other term is its own name, and is found without asking Neo4j.
+    exact = _find_term(store, snapshot, request.text.strip()) if ":" in request.text else None
     matches = names.find(words_of(request.text), wanted.stop, allowed, exact)
     entities = matches.entities[wanted].tolist()
     kinds = [_objects(profile.types, entity) for entity in entities]
@@ -96,7 +97,7 @@ def search(store: Store, request: SearchRequest) -> SearchReply:
 
 def _find_term(store: Store, snapshot: Snapshot, text: str) -> int | None:
     """Neo4j's index spares the snapshot a map of all its terms."""
-    found = store.find_terms(snapshot.catalog, [text]).get(text) if text else None
+    found = store.find_terms(snapshot.catalog, [text]).get(text)
     return found.id if found and not is_literal(found.term) else None
 
 

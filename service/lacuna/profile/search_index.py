@@ -74,7 +74,7 @@ class Index(NamedTuple):
                 has = np.zeros(len(self.keys), bool)
                 has[found] = True
                 mask &= has
-        grades = begun.astype(np.int8)
+        grades: Grades = begun.astype(np.int8)
         grades[in_place] = START
         grades[whole] = WORDS
         grades[whole & in_place & (self.lengths == len(words))] = WHOLE

@@ -44,7 +44,8 @@ class Names:
         """How many facts each term is in, which stands for how well known it is."""
         stamp = f"{snapshot.catalog.id} {snapshot.catalog.change} {naming}"
         if not (arrays := cache.get("search names", stamp)):
-            cache.put("search names", stamp, arrays := list(self._collect()))
+            arrays = [*self._collect()]
+            cache.put("search names", stamp, arrays)
         self._owners, self._keys, self._is_main = arrays
         indexes = indexes_for(distinct(self._keys), self.spell, cache, snapshot.catalog)
         keys = np.concatenate([index.keys for index in indexes])

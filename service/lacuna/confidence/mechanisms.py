@@ -84,7 +84,7 @@ def group(setting: GroupPropensity, profile: Profile) -> Mechanism:
             return None
         return Propensities.of_subjects(facts, chances, setting.unit == "subject")
 
-    reason = "A predicate's own facts, or its twins', cannot say how often it is recorded. Define the group by another."
+    reason = "A predicate or its twin cannot say how often it is recorded. Define the group by another."
     return Mechanism(propensities, undescribed=reason)
 
 

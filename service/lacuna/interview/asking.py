@@ -10,6 +10,7 @@ from lacuna.interview.models import Question, QuestionsReply, QuestionsRequest, 
 from lacuna.kb.snapshot import Snapshot
 from lacuna.model import Labels
 from lacuna.profile.building import current_profile
+from lacuna.profile.constraints.confirmed import Confirmed, confirmed_constraints
 from lacuna.profile.labels import labels_of
 from lacuna.profile.naming import plain_name
 from lacuna.profile.profile import Profile
@@ -20,14 +21,18 @@ if TYPE_CHECKING:
 
 def next_questions(store: "Store", request: QuestionsRequest) -> QuestionsReply:
     """The best questions to ask next, from the KB's current revision. Nothing is stored."""
-    return ask(current_profile(store), request, lambda terms: labels_of(store, terms))
+    profile = current_profile(store)
+    return ask(profile, request, lambda terms: labels_of(store, terms), confirmed_constraints(store, profile))
 
 
 def ask(
-    profile: Profile, request: QuestionsRequest, find_labels: Callable[[list[str]], Labels]
+    profile: Profile,
+    request: QuestionsRequest,
+    find_labels: Callable[[list[str]], Labels],
+    constraints: Confirmed | None = None,
 ) -> QuestionsReply:
     """As `next_questions`, for any profile. `find_labels` is called once, with the terms of the reply."""
-    snapshot, evidence = profile.snapshot, gather_evidence(profile, request)
+    snapshot, evidence = profile.snapshot, gather_evidence(profile, request, constraints)
     choices = choose_questions(evidence, request.model, request.kinds, request.limit)
     grounds = [find_grounds(evidence, choice.feature) for choice in choices]
     features = [choice.feature for choice in choices] + [g.feature for some in grounds for g in some]

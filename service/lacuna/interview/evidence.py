@@ -1,6 +1,7 @@
 """What is known about the entity: a request's answers and the entity's own facts, as features."""
 
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from lacuna.interview.models import Claim, QuestionsRequest
 from lacuna.kb.relation import Mask, distinct
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import RDFS_LABEL, canonical, is_literal, literal
+from lacuna.profile.constraints.confirmed import Confirmed
 from lacuna.profile.profile import Profile
 
 
@@ -39,11 +41,14 @@ class _Answered(NamedTuple):
         return _Answered(self.predicate, None)
 
 
-def gather_evidence(profile: Profile, request: QuestionsRequest) -> Evidence:
+def gather_evidence(
+    profile: Profile, request: QuestionsRequest, constraints: Confirmed | None = None
+) -> Evidence:
     """Resolve a request against the KB.
 
     Answers that contradict each other, or a fact of the entity, count as unknown: they are neither evidence
     nor asked again. An unknown predicate is an `InputError`; an unknown object is a warning.
+    What the constraints rule out, given the entity's facts and the answers, is not open.
     """
     snapshot = profile.snapshot
     entity, entity_term = _find_entity(snapshot, request.entity)
@@ -67,10 +72,29 @@ def gather_evidence(profile: Profile, request: QuestionsRequest) -> Evidence:
     yes = {answer for answer in yes if answer not in disputed and answer.relation not in disputed}
     no = {answer for answer in no - disputed if answer.object is None or answer.relation not in no - disputed}
     is_open[np.isin(table.predicates, [answer.predicate for answer in no if answer.object is None])] = False
+    if constraints and constraints.predicates:
+        is_open &= ~_ruled_out(constraints, table, entity, yes)
 
     yes = {answer if _is_seen(table, answer) else answer.relation for answer in yes}
     confirmed, denied = (_features(table, {a for a in side if _is_seen(table, a)}) for side in (yes, no))
     return Evidence(table, confirmed, denied, is_open, entity_term, len(own), warnings)
+
+
+def _ruled_out(constraints: Confirmed, table: FeatureTable, entity: int | None, yes: set[_Answered]) -> Mask:
+    unused_ids = count(len(constraints.profile.snapshot.terms))
+    subject, any_value = next(unused_ids) if entity is None else entity, next(unused_ids)
+    assumed = constraints.assuming(
+        (subject, predicate, next(unused_ids) if isinstance(object_, str) else object_)
+        for predicate, object_ in yes
+    )
+    closed = np.zeros(len(table.counts), bool)
+    first_fact = len(table.counts) - len(table.fact_keys)
+    for predicate in constraints.predicates:
+        bounds = first_fact + np.searchsorted(table.predicates[first_fact:], [predicate, predicate + 1])
+        facts = slice(*bounds)
+        closed[facts] = assumed.rules_out(predicate, subject, table.objects[facts])
+        closed[predicate] = assumed.rules_out(predicate, subject, any_value)[0]
+    return closed
 
 
 def _find_entity(snapshot: Snapshot, text: str | None) -> tuple[int | None, str | None]:

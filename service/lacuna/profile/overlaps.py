@@ -71,7 +71,7 @@ def observed_links(relations: Mapping[Predicate, Relation]) -> list[Link]:
             used, text = True, f"{both}."
         elif inverse and (first.id, second.id) in mirrors:
             used, text = True, f"Their names mirror each other, and {both}."
-        elif agree[i]:
+        elif agree[i] and (inverse or shared < NEARLY_ALL * min(sizes[a], sizes[b])):  # Else a subproperty.
             used = a == b
             text = f"Only {both}, but that is {shared / comparable[i]:.0%} of those that can be compared."
         elif often[i]:

@@ -37,10 +37,13 @@ class Correction(Model):
     not_twins: list[Term] = Field(default=[], max_length=MAX_CORRECTIONS)
     """Predicates that are neither."""
 
+    @property
+    def sets_anything(self) -> bool:
+        return bool(self.role or self.symmetric is not None or self.inverse or self.equal or self.not_twins)
+
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
-        twins = self.symmetric is not None or self.inverse or self.equal or self.not_twins
-        if not (self.reset or self.role or twins):
+        if not (self.reset or self.sets_anything):
             raise ValueError("Give a role, symmetric, inverse, equal, not_twins or reset")
         return self
 

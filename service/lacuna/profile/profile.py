@@ -96,6 +96,9 @@ class Profile:
         """A predicate and its twins."""
         return {predicate, *(twin.predicate for twin in self.twins[predicate])}
 
+    def links_of(self, predicate: int) -> list[Link]:
+        return self._links.get(predicate, [])
+
     def merged(self, predicate: int) -> Relation:
         """A predicate's facts, together with those that only its twins record."""
         if predicate not in self._merged:
@@ -108,6 +111,14 @@ class Profile:
                 parts.append(facts)
             self._merged[predicate] = _union(parts)
         return self._merged[predicate]
+
+    @cached_property
+    def _links(self) -> dict[int, list[Link]]:
+        found: dict[int, list[Link]] = {}
+        for link in self.links:
+            for predicate in {link.first, link.second}:
+                found.setdefault(predicate, []).append(link)
+        return found
 
     @cached_property
     def _merged(self) -> dict[int, Relation]:

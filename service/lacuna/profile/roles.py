@@ -11,10 +11,11 @@ from typing import TypeVar
 import numpy as np
 
 from lacuna.kb.catalog import Predicate
-from lacuna.kb.relation import Ids, Mask
+from lacuna.kb.relation import Ids, Mask, among
 from lacuna.kb.snapshot import Snapshot
-from lacuna.kb.terms import OWL, RDFS, XSD, shorten
+from lacuna.kb.terms import OWL, RDF_TYPE, RDFS, SKOS, XSD, shorten
 from lacuna.profile.declarations import Declarations
+from lacuna.profile.naming import is_known_label
 from lacuna.profile.profile import Reason, Role
 from lacuna.profile.usage import ENTITY, NEARLY_ALL, usage_of
 from lacuna.profile.vocabularies import standard_role, words
@@ -26,6 +27,9 @@ _MIN_FACTS = 10
 """Fewer values than this are often all different by chance."""
 _SAMPLE = 24
 _MAX_NAME_WORDS = 8
+_HEADER_CLASSES = ("http://rdfs.org/ns/void#Dataset", f"{OWL}Ontology", f"{SKOS}ConceptScheme")
+_MAX_HEADERS = 3
+"""With more subjects of those classes, they are what the KB is about."""
 
 _LABEL_WORDS = {"name", "names", "label", "title", "alias", "synonym", "surname", "nickname", "acronym"}
 _ID_WORDS = {"id", "identifier", "uuid", "guid", "code", "key", "isbn", "issn", "doi", "orcid", "email"}
@@ -45,13 +49,21 @@ _HOST = re.compile(r"https?://([^/]+)|(mailto|tel|urn):")
 
 
 def find_roles(snapshot: Snapshot, declarations: Declarations) -> list[tuple[Role, Reason]]:
-    """By predicate id. A well-known vocabulary goes before the KB's declarations, and those before its data."""
+    """By predicate id. Well-known vocabularies go before the KB's declarations, and those before data."""
     reader = _Reader(snapshot, declarations)
     inherited = _inherited(snapshot, declarations)
 
     def find(predicate: Predicate) -> tuple[Role, Reason]:
+        role, reason = by_meaning(predicate)
+        if role == "knowledge" and reader.is_about_dataset(predicate):
+            return "metadata", Reason("data", "It describes only the dataset itself.")
+        return role, reason
+
+    def by_meaning(predicate: Predicate) -> tuple[Role, Reason]:
         if standard := standard_role(predicate.term):
             return standard[0], Reason("vocabulary", f"By its meaning in {standard[1]}.")
+        if is_known_label(predicate.term):
+            return "label", Reason("vocabulary", "It is a well-known predicate for names.")
         if found := inherited.get(predicate.id):
             return found[0], Reason("declaration", found[1])
         role, text = reader.role(predicate) if predicate.facts else ("knowledge", "It has no facts.")
@@ -85,6 +97,17 @@ class _Reader:
         self._snapshot = snapshot
         self._usage = usage_of(snapshot)
         self._described = declarations.described
+        types = snapshot.relation(RDF_TYPE)
+        classes = [c for c in types.distinct_objects.tolist() if snapshot.terms[c] in _HEADER_CLASSES]
+        self._headers = np.unique(types.subjects[np.isin(types.objects, classes)])
+
+    def is_about_dataset(self, predicate: Predicate) -> bool:
+        """Whether it only describes the file's header, by values that the KB says nothing about."""
+        if not 0 < self._usage.subjects[predicate.id] <= len(self._headers) <= _MAX_HEADERS:
+            return False
+        facts = self._snapshot.relations[predicate.id]
+        inner = predicate.term == RDF_TYPE or self._is_subject[facts.objects].any()
+        return not inner and bool(among(facts.subjects, self._headers).all())
 
     def role(self, predicate: Predicate) -> _Found:
         kinds = self._usage.kinds(predicate.id)
@@ -104,7 +127,7 @@ class _Reader:
         if name and name[-1] in _MEDIA_WORDS and self._is_unique(predicate):
             return (
                 "metadata",
-                f"Its name ends in “{name[-1]}”, and it links to what the KB does not describe.",
+                f"Its name ends in “{name[-1]}”, and its links lead out of the KB.",
             )
         subjects, objects = (set(self._hosts(ids)) for ids in (facts.subjects, facts.objects))
         single = self._usage.subjects[predicate.id] >= NEARLY_ALL * predicate.facts
@@ -119,13 +142,19 @@ class _Reader:
         last = name[-1] if name else ""
         if _mostly(_DATE.fullmatch, values):
             return self._of_dates(predicate, name, values)
+        if last == "code" and _mostly(str.isalpha, values):
+            return "knowledge", "Its values are abbreviations, as of countries or currencies."
         if last in _ID_WORDS and unique >= NEARLY_ALL:
             return "identifier", f"Its name ends in “{last}”, and {unique:.0%} of its values are unique."
-        if kind.startswith("^^") and kind != f"^^<{XSD}anyURI>" and kind.startswith(f"^^<{XSD}"):
+        if self._is_serial(predicate, values):
+            return "identifier", "It numbers its subjects in a series."
+        if kind != f"^^<{XSD}anyURI>" and kind.startswith(f"^^<{XSD}"):
             return "knowledge", f"Its values are of type xsd:{kind[len(XSD) + 3 : -1]}."
         if last in _NOTE_WORDS:
             return "metadata", f"Its values are text, and its name ends in “{last}”."
-        if last in _LABEL_WORDS and (unique > 0.5 or (len(name) == 1 and last != "title")):
+        # A title may be "Dr" or a job's, and a `countryName` is shared by a country's people.
+        named = unique > 0.5 if len(name) > 1 or last == "title" else True
+        if last in _LABEL_WORDS and named and name[-2:] != ("job", "title"):
             return "label", f"Its values are text, and its name ends in “{last}”."
         if _mostly(_QUANTITY.fullmatch, values):
             return self._of_numbers(predicate, values)
@@ -157,7 +186,17 @@ class _Reader:
             return "knowledge", "It has too few facts to say more." if few else "Subjects share its values."
         if not kind.startswith("@") and _mostly(_CODE.fullmatch, values):
             return "identifier", f"Its values are codes, and {unique:.0%} of them are unique."
+        if 2 * sum(any(map(str.isdigit, value)) for value in values) > len(values):
+            return "knowledge", "Its values are text with numbers, as addresses are."
         return "label", f"Its values are short texts, and {unique:.0%} of them are unique."
+
+    def _is_serial(self, predicate: Predicate, values: list[str]) -> bool:
+        """Measurements in so narrow a range would repeat."""
+        one_to_one = (
+            self._usage.subjects[predicate.id] == self._usage.objects[predicate.id] == predicate.facts
+        )
+        small = all(v.isdecimal() and len(v) < 12 and int(v) <= 1.5 * predicate.facts for v in values)
+        return bool(one_to_one) and small and predicate.facts >= 5 * _MIN_FACTS
 
     def _is_unique(self, predicate: Predicate) -> bool:
         return predicate.facts >= _MIN_FACTS and bool(self._usage.unique[predicate.id] >= NEARLY_ALL)

@@ -37,13 +37,14 @@ def join(num_predicates: int, links: Iterable[Link]) -> tuple[Sequence[tuple[Twi
     """Each predicate's twins, and the links that stand.
 
     Links are taken in the order of their sources. One is dropped if it would join what the user rejected,
-    also by way of other twins, and a suggestion is dropped if it is settled either way.
+    also by way of other twins, and a suggestion is dropped if it is settled or made already.
     """
     order = get_args(Source)
     ranked = sorted(links, key=lambda link: (link.status == "suggested", order.index(link.source), link))
     rejected = [link for link in ranked if link.status == "rejected"]
     # A class is a set of twins that state the same facts. Its mirror holds the same ones turned round.
     classes: dict[Twin, frozenset[Twin]] = {}
+    suggested: set[frozenset[Twin]] = set()
     standing = {(link.first, link.second, link.inverse): link for link in rejected}
 
     def class_of(predicate: int, inverse: bool) -> frozenset[Twin]:
@@ -62,6 +63,10 @@ def join(num_predicates: int, links: Iterable[Link]) -> tuple[Sequence[tuple[Twi
                 continue
             if link.status == "used":
                 classes |= dict.fromkeys(joined, joined) | dict.fromkeys(mirror, mirror)
+            elif joined in suggested:
+                continue
+            else:
+                suggested |= {joined, mirror}
         elif link.status == "suggested":
             continue
         standing[key] = link

@@ -1,0 +1,53 @@
+"""The command that shows and corrects the profile."""
+
+from typing import Any
+
+import click
+
+from lacuna.cli.common import Invocation, common_options
+from lacuna.cli.profile_text import render_details, render_overview
+from lacuna.cli.text import warn
+from lacuna.errors import InputError
+
+_ROLES = click.Choice(["knowledge", "label", "identifier", "metadata", "schema"])
+
+
+@click.command()
+@click.argument("predicate", required=False)
+@click.option("--only", type=_ROLES, metavar="ROLE", help="List only the predicates with this role.")
+@click.option("--limit", type=int, default=100, show_default=True, help="The most predicates to list.")
+@click.option("--cursor", help="Go on from an earlier page.")
+@click.option("--role", type=_ROLES, metavar="ROLE", help="Set the predicate's role.")
+@click.option("--inverse", multiple=True, metavar="P", help="P states its facts the other way round.")
+@click.option("--equal", multiple=True, metavar="P", help="P states the same facts.")
+@click.option("--not-twin", "not_twins", multiple=True, metavar="P", help="P does neither.")
+@click.option("--symmetric/--not-symmetric", default=None, help="Whether its facts hold both ways.")
+@click.option("--reset", is_flag=True, help="Forget the corrections of the predicate.")
+@common_options
+def profile(
+    run: Invocation, predicate: str | None, only: str | None, limit: int, cursor: str | None, **changes: Any
+) -> None:
+    """Show each predicate's role, counts and twins, or correct them.
+
+    A role is knowledge, label, identifier, metadata or schema. Only knowledge is asked about, or counts as
+    popularity. Twins are predicates that state the same facts. Corrections outlive new imports.
+
+    \b
+    lacuna profile skos:broader
+    lacuna profile lastSeen --role metadata
+    lacuna profile parent --inverse child
+    """
+    correcting = any(changes.values()) or changes["symmetric"] is not None
+    if correcting and not predicate:
+        raise click.UsageError("Name the PREDICATE to correct. To list the predicates of a role, use --only.")
+    with run.open() as kb:
+        if predicate and correcting:
+            try:
+                reply = kb.predicates.correct(predicate, **changes)
+            except InputError as error:
+                raise InputError(error.reason) from None  # Its field is a place in a JSON body.
+        else:
+            reply = kb.predicates.list(predicate, role=only, limit=limit, cursor=cursor)
+    run.show(reply, render_details if predicate else render_overview)
+    for warning in reply.warnings:
+        warn(warning)

@@ -75,6 +75,15 @@ def test_a_trend_that_one_predicate_makes_is_named():
     assert (bias.popularity.trend, bias.popularity.reflects) == ("rises", "pest")
 
 
+def test_a_companion_predicate_is_told_once_and_explains_the_trend():
+    triples = list(garden(lambda *_: 0, links=["pest"]))
+    for i in range(0, 600, 2):
+        triples += [(f"plant{i}", "height", '"1"'), (f"plant{i}", "measuredBy", f"gardener{i % 3}")]
+    (bias,) = reply_for(triples).predicates
+    assert [(group.predicate, group.object) for group in bias.groups] == [("measuredBy", None)]
+    assert bias.popularity.reflects == "measuredBy"
+
+
 def test_without_classes_the_values_of_another_predicate_could_have_it():
     triples = [(f"bed{i % 5}", "holds", f"plant{i}") for i in range(40)]
     triples += [(f"plant{i}", "height", f'"{i % 3}"') for i in range(30)]

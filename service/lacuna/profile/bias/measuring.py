@@ -99,15 +99,13 @@ class BiasMeter:
             best = int(np.argmax(weights))
             return self._term(best), links[:, [best]].toarray().ravel()
 
-        term, part = strongest(_ranks(counts))
-        if (_rank_correlation(counts, part) or 0) >= np.sqrt(_MOST):
-            return term
         if correlation:
             term, part = strongest(has * np.sign(correlation))
             left = _rank_correlation(counts - part, has)
-            if _trend(left, len(has)) == "none" and abs(left or 0) < abs(correlation) / 2:
+            if _trend(left, len(has)) != _trend(correlation, len(has)) and (left or 0) / correlation < 0.5:
                 return term
-        return None
+        term, part = strongest(_ranks(counts))
+        return term if (_rank_correlation(counts, part) or 0) >= np.sqrt(_MOST) else None
 
     def _by_group(self, entities: Ids, has: Mask, family: list[int]) -> list[GroupEffect]:
         keys, groups = self._groups
@@ -136,7 +134,8 @@ class BiasMeter:
                 inside=_presence(*inside),
                 outside=_presence(*outside),
             )
-            effects.setdefault(frozenset([inside, outside]), effect)  # The same split is told once.
+            if not any(_repeats(effect, earlier) for earlier in effects.values()):
+                effects.setdefault(frozenset([inside, outside]), effect)  # The same split is told once.
             if len(effects) == _MAX_GROUPS:
                 break
         return list(effects.values())
@@ -199,6 +198,12 @@ def _cover(holders: Ids, sets: Sets, allowed: Mask, narrow: bool) -> list[int]:
         chosen.append(int(good[np.argmin(sets.sizes[good])]))
         rest = rest[~among(rest, sets.members(chosen[-1]))]
     return chosen if len(rest) <= len(holders) / 2 else []
+
+
+def _repeats(effect: GroupEffect, earlier: GroupEffect) -> bool:
+    """Whether those with one value are just like those with any value of the same predicate."""
+    wider = earlier.object is None and earlier.predicate == effect.predicate
+    return wider and abs(effect.inside.share - earlier.inside.share) < _MIN_DIFFERENCE
 
 
 def _presence(having: int, entities: int) -> Presence:

@@ -29,15 +29,17 @@ def write_report(reply: BiasReply, file: Path | str | IO[bytes]) -> None:
 
 def render_bias(reply: BiasReply) -> str:
     extent = f"Revision {reply.revision}. Predicates shown: {len(reply.predicates):,} of {reply.total:,}."
-    sections = [_section(bias, reply.labels) for bias in reply.predicates]
+    uneven = [bias for bias in reply.predicates if bias.presence.share < 1]
+    sections = [_section(bias, reply.labels) for bias in uneven]
+    if complete := [bias for bias in reply.predicates if bias.presence.share == 1]:
+        findings = [f"{reply.labels.get(b.predicate, b.predicate)}: {b.findings[0]}" for b in complete]
+        sections.append(Section("Recorded for all", findings=findings))
     return render_report("Bias report", [*_INTRODUCTION, extent], sections)
 
 
 def _section(bias: PredicateBias, labels: Mapping[str, str]) -> Section:
     title = labels.get(bias.predicate, bias.predicate)
     subtitle = "" if title == bias.predicate else bias.predicate
-    if bias.presence.having == bias.presence.entities:
-        return Section(title, subtitle, bias.findings)
     plots = [_plot_popularity(bias), *([_plot_groups(bias, labels)] if bias.groups else [])]
     parts: list[tuple[str, Presence]] = [
         *((f"with popularity {band_name(band)}", band) for band in bias.popularity.bands),
@@ -53,10 +55,10 @@ def _plot_popularity(bias: PredicateBias) -> Markup:
     with drawing("Share that has it, by popularity", width=4.6) as axes:
         places = range(len(bands))
         axes.axhline(bias.presence.share, color=MUTED, linewidth=0.8, linestyle="--")
-        axes.errorbar(places, [band.share for band in bands], _errors(bands), fmt="o-", color=ACCENT)
-        axes.set_xticks(places, [f"{band_name(band)}\n{band.entities:,}" for band in bands], fontsize=7.5)
+        axes.errorbar(places, [band.share for band in bands], _errors(bands), fmt="o", color=ACCENT)
+        axes.set_xticks(places, [f"{band_name(band)}\n({band.entities:,})" for band in bands], fontsize=7.5)
         axes.set(xlim=(-0.5, len(bands) - 0.5), ylim=(-0.03, 1.03))
-        axes.set_xlabel("Popularity, over the number of entities")
+        axes.set_xlabel("Popularity (number of entities)")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         return as_svg(axes)
 

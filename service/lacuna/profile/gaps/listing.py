@@ -8,6 +8,7 @@ from typing import IO, cast, get_args
 import numpy as np
 
 from lacuna.errors import InputError, did_you_mean
+from lacuna.kb.catalog import local_name
 from lacuna.kb.relation import Counts, Ids, among
 from lacuna.kb.store import Store
 from lacuna.kb.terms import shorten
@@ -201,5 +202,8 @@ def _members(profile: Profile, text: str) -> Ids:
     members: Ids = types.subjects[types.objects == snapshot.find(text)]
     if len(members):
         return members
-    known = (shorten(snapshot.terms[number], snapshot.catalog.prefixes) for number in types.distinct_objects)
-    raise InputError(f"The KB has no class {text}.{did_you_mean(text, known)}", field="class")
+    known = [snapshot.terms[number] for number in types.distinct_objects]
+    alike = [term for term in known if local_name(term).casefold() == local_name(text).casefold()]
+    names = [shorten(term, snapshot.catalog.prefixes) for term in alike[:3] or known]
+    hint = f" Did you mean {' or '.join(names)}?" if alike else did_you_mean(text, names)
+    raise InputError(f"The KB has no class {text}.{hint}", field="class")

@@ -10,6 +10,7 @@ LacunaError
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class LacunaError(Exception):
@@ -50,6 +51,11 @@ class InputError(LacunaError):
         where = ", ".join(part for part in place if part)
         return f"{where}: {self.reason}" if where else self.reason
 
+    def members(self) -> dict[str, Any]:
+        """The error as a problem document or a failed job shows it."""
+        place = {"line": self.line, "column": self.column, "excerpt": self.excerpt}
+        return {"detail": self.reason, "field": self.field or self.source, **place}
+
 
 class NotFoundError(InputError):
     """The thing that was asked for does not exist."""
@@ -61,6 +67,9 @@ class LimitError(InputError):
     def __init__(self, reason: str, *, setting: str, field: str | None = None) -> None:
         self.setting = f"LACUNA_{setting.upper()}"
         super().__init__(f"{reason} Raise {self.setting} to allow more.", field=field)
+
+    def members(self) -> dict[str, Any]:
+        return super().members() | {"setting": self.setting}
 
 
 class StorageError(LacunaError):

@@ -55,3 +55,8 @@ def test_a_prefixed_name_is_tried_as_written_first():
     assert terms.spellings("wd:Q42", prefixes) == ("wd:Q42", "http://example.org/Q42")
     assert terms.spellings("<wd:Q42>", prefixes) == ("wd:Q42",)
     assert terms.shorten("http://example.org/Q42", prefixes) == "wd:Q42"
+
+
+def test_a_decomposed_name_also_means_the_composed_one():
+    assert terms.spellings("Zoe\u0308", {}) == ("Zoe\u0308", "Zo\u00eb")
+    assert terms.spellings("<Zoe\u0308>", {}) == ("Zoe\u0308",)

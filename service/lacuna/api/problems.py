@@ -10,6 +10,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound, Reque
 
 from lacuna.api.bodies import MalformedBodyError
 from lacuna.errors import InputError, LacunaError, LimitError, NotFoundError, UnavailableError, did_you_mean
+from lacuna.memory import describe_exhaustion
 from lacuna.model import Model, input_error
 
 MEDIA_TYPE = "application/problem+json"
@@ -40,16 +41,7 @@ class Problem(Model):
         title = HTTPStatus(status).phrase
         if isinstance(cause, str):
             return cls(title=title, status=status, detail=cause)
-        return cls(
-            title=title,
-            status=status,
-            detail=cause.reason,
-            field=cause.field or cause.source,
-            line=cause.line,
-            column=cause.column,
-            excerpt=cause.excerpt,
-            setting=cause.setting if isinstance(cause, LimitError) else None,
-        )
+        return cls(title=title, status=status, **cause.members())
 
     def encode(self) -> bytes:
         return self.model_dump_json(exclude_none=True).encode()
@@ -81,6 +73,8 @@ def _problem(error: Exception) -> Problem:
             return Problem.of(422, error)
         case UnavailableError():
             return Problem.of(503, str(error))
+        case MemoryError():
+            return Problem.of(503, describe_exhaustion())
         case HTTPException():
             return _http_problem(error)
     _log.error("%s %r failed", request.method, request.path, exc_info=error)

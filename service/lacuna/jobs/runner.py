@@ -14,7 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from uuid import uuid4
 
-from lacuna.errors import InputError, LacunaError, LimitError, UnavailableError
+from lacuna.errors import InputError, LacunaError, UnavailableError
 from lacuna.jobs.models import Job, JobError, JobPage, JobProgress, State
 from lacuna.jobs.records import OWNER_GONE, JobRecords
 from lacuna.kb.store import Store
@@ -198,14 +198,7 @@ def _spawn(target: Callable[[], None]) -> threading.Thread:
 def _describe(task: _Task, error: BaseException) -> JobError:
     """What clients may see of an error. The text of others may name the server's paths and addresses."""
     if isinstance(error, InputError):
-        return JobError(
-            detail=error.reason,
-            field=error.field or error.source,
-            line=error.line,
-            column=error.column,
-            excerpt=error.excerpt,
-            setting=error.setting if isinstance(error, LimitError) else None,
-        )
+        return JobError(**error.members())
     if isinstance(error, UnavailableError):
         return JobError(detail=str(error))
     _log.error("The %s job %s failed", task.kind, task.id, exc_info=error)

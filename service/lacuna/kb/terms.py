@@ -12,6 +12,7 @@ import re
 from collections.abc import Mapping
 from hashlib import blake2b
 from typing import NamedTuple
+from unicodedata import normalize
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -37,6 +38,7 @@ _ESCAPE = re.compile(r"\\(u.{4}|U.{8}|.)")
 _UNESCAPED = {"t": "\t", "b": "\b", "n": "\n", "r": "\r", "f": "\f", '"': '"', "'": "'", "\\": "\\"}
 _ESCAPED = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\u0000"}
 _NEEDS_ESCAPE = re.compile(r'["\\\n\r\t\0]')
+_EXACT = re.compile(r'^(?:["<]|urn:|mailto:|tag:)|://')
 _LOCAL_PART = re.compile(r"\w(?:[\w.-]*\w)?")
 
 
@@ -67,10 +69,15 @@ def canonical(text: str, prefixes: Mapping[str, str] = STANDARD_PREFIXES) -> str
 
 
 def spellings(text: str, prefixes: Mapping[str, str]) -> tuple[str, ...]:
-    """The canonical terms that `text` may mean, to be tried in order: as written, then expanded."""
+    """The canonical terms that `text` may mean, to be tried in order: as written, then expanded or composed."""
     term = canonical(text, prefixes)
-    expanded = expand(term, prefixes) if term == text else term
-    return (term,) if expanded == term else (term, expanded)
+    other = composed(expand(term, prefixes)) if term == text else term
+    return (term,) if other == term else (term, other)
+
+
+def composed(text: str) -> str:
+    """A bare name in Unicode's form NFC, since "é" can be typed in two ways. Other terms are exact."""
+    return text if text.isascii() or _EXACT.search(text) else normalize("NFC", text)
 
 
 def resource(name: str) -> str:

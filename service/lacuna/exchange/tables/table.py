@@ -1,12 +1,10 @@
 """A table whose rows are checked and whose cells are tidied, whatever it is read for."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import NamedTuple
-from unicodedata import normalize
 
 from lacuna.errors import InputError
 from lacuna.exchange.reading import Document, Reading
@@ -15,9 +13,9 @@ from lacuna.exchange.tables.grid import UNREADABLE, Grid, Row, filled_width, is_
 from lacuna.exchange.tables.layout import Layout, find_layout
 from lacuna.exchange.tables.options import TableOptions
 from lacuna.exchange.tables.roles import Kind
+from lacuna.kb.terms import composed
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_EXACT = re.compile(r'^(?:["<]|urn:|mailto:|tag:)|://')
 _MARKS = "\ufeff\x1a"
 """What joining files leaves at the edge of a cell: a byte-order mark, or DOS's end of file."""
 
@@ -136,4 +134,4 @@ class Table:
             self.reading.warnings.append(
                 f"{self.grid.source}: {example!r} has a no-break space, which differs from a plain one."
             )
-        return [cell if cell.isascii() or _EXACT.search(cell) else normalize("NFC", cell) for cell in cells]
+        return list(map(composed, cells))

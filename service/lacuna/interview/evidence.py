@@ -9,11 +9,13 @@ import numpy as np
 from lacuna.errors import InputError
 from lacuna.interview.features import Features, FeatureTable, feature_table
 from lacuna.interview.models import Claim, QuestionsRequest
-from lacuna.kb.relation import Mask, distinct
+from lacuna.kb.relation import Mask
 from lacuna.kb.snapshot import Snapshot
-from lacuna.kb.terms import RDFS_LABEL, canonical, is_literal, literal
+from lacuna.kb.terms import canonical, is_literal, literal
 from lacuna.profile.constraints.confirmed import Confirmed
+from lacuna.profile.labels import naming_of
 from lacuna.profile.profile import Profile
+from lacuna.profile.usage import usage_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,7 @@ def gather_evidence(
     entity, entity_term = _find_entity(snapshot, request.entity)
     table, own = feature_table(profile).leave_out(entity)
     warnings: list[str] = []
-    if request.entity and entity is None and (hint := _label_hint(snapshot, request.entity)):
+    if request.entity and entity is None and (hint := _label_hint(profile, request.entity)):
         warnings.append(f"entity: The KB has no {request.entity}, so it is taken as new.{hint}")
     yes = _resolve(profile, request.yes, "yes", warnings)
     no = _resolve(profile, request.no, "no", warnings)
@@ -113,7 +115,7 @@ def _resolve(profile: Profile, claims: list[Claim], field: str, warnings: list[s
     for number, claim in enumerate(claims):
         place = f"{field}.{number}"
         if not (predicate := snapshot.catalog.find(claim.predicate)):
-            hint = _label_hint(snapshot, claim.predicate, of_predicate=True)
+            hint = _label_hint(profile, claim.predicate, of_predicate=True)
             reason = snapshot.catalog.describe_unknown(claim.predicate) + hint
             raise InputError(reason, field=f"{place}.predicate")
         speaker = profile.speaker(predicate.id)
@@ -126,17 +128,21 @@ def _resolve(profile: Profile, claims: list[Claim], field: str, warnings: list[s
         else:
             answers.add(_Answered(speaker, canonical(claim.object)))
             use = f"counts only as some {claim.predicate}" if field == "yes" else "changes nothing"
-            hint = _label_hint(snapshot, claim.object)
+            hint = _label_hint(profile, claim.object)
             warnings.append(f"{place}: The KB has no {claim.object}, so this {use}.{hint}")
     return answers
 
 
-def _label_hint(snapshot: Snapshot, text: str, *, of_predicate: bool = False) -> str:
+def _label_hint(profile: Profile, text: str, *, of_predicate: bool = False) -> str:
     """A sentence that names the terms with this label, if any. Questions show labels, so users type them."""
-    found = (snapshot.find(literal(text, language=language)) for language in (None, "en"))
-    labels = snapshot.relation(RDFS_LABEL)
-    owners = labels.subjects[np.isin(labels.objects, [label for label in found if label is not None])]
-    terms = (snapshot.terms[owner] for owner in distinct(owners))
+    snapshot, usage = profile.snapshot, usage_of(profile.snapshot)
+    endings = (kind for kind in usage.kind_names if kind == "" or kind.startswith("@"))
+    found = [n for ending in endings if (n := snapshot.find(literal(text) + ending)) is not None]
+    if not found:
+        return ""
+    labels = [snapshot.relation(predicate) for predicate in naming_of(profile).shown]
+    owners = {owner for facts in labels for owner in facts.subjects[np.isin(facts.objects, found)].tolist()}
+    terms = (snapshot.terms[owner] for owner in sorted(owners))
     names = [term for term in terms if (term in snapshot.catalog.by_term) == of_predicate]
     return f" “{text}” is the label of {' and '.join(names[:3])}." if names else ""
 

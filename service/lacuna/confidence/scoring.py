@@ -16,6 +16,7 @@ from lacuna.kb.terms import resource, shorten
 from lacuna.model import Labels
 from lacuna.profile.building import current_profile
 from lacuna.profile.labels import labels_of
+from lacuna.profile.naming import plain_name
 from lacuna.progress import Progress, silent
 from lacuna.rules.cypher_coverage import Covered, cover_rules
 from lacuna.rules.printing import print_rule
@@ -124,7 +125,7 @@ def _score(
 
 def _with_labels(rule: Rule, labels: Labels) -> Rule:
     def name(term: str) -> str:
-        return resource(labels[term]) if labels.get(term) else term
+        return term if labels.get(term) in (None, plain_name(term)) else resource(labels[term])
 
     def argument(old: Argument) -> Argument:
         return name(old) if isinstance(old, str) else old

@@ -2,8 +2,8 @@
 
 import json
 import threading
-from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Collection, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -55,14 +55,22 @@ def families_of(store: "Store", catalog: Catalog, terms: Collection[str]) -> dic
 
     It reads only the predicates that could be twins of these. It may raise `StaleReadError`.
     """
+    stored = store.entries.read(KIND)
+    key, stamp = f"families {json.dumps(sorted(terms))}", _stamp(catalog, stored.version)
+    twins = _cached(store, key, stamp, lambda: _find_twins(store, catalog, Corrections.of(stored), terms))
+    return {term: frozenset([term, *twins.get(term, ())]) for term in terms}
 
+
+def _find_twins(
+    store: "Store", catalog: Catalog, corrections: Corrections, terms: Collection[str]
+) -> dict[str, list[str]]:
     def find(texts: Iterable[str]) -> dict[str, int]:
         return {
             text: found.id for text, found in store.find_terms(catalog, texts).items() if found.term == text
         }
 
     declarations = Declarations(catalog, find, lambda term: store.relations(catalog, [term])[term])
-    given = [*Corrections.of(store.entries.read(KIND)).links(catalog), *stated_links(declarations)]
+    given = [*corrections.links(catalog), *stated_links(declarations)]
     pairs = [*mirrored(catalog.by_term.values()), *((link.first, link.second) for link in given)]
     sizes = np.array([predicate.facts for predicate in catalog.predicates], np.int64)
     members = {catalog.by_term[term].id for term in terms if term in catalog.by_term}
@@ -76,11 +84,10 @@ def families_of(store: "Store", catalog: Catalog, terms: Collection[str]) -> dic
         if not (new := {twin.predicate for number in members for twin in twins[number]} - members):
             break
         members |= new
-    families = {
+    return {
         catalog.predicates[number].term: [catalog.predicates[twin.predicate].term for twin in twins[number]]
         for number in members
     }
-    return {term: frozenset([term, *families.get(term, ())]) for term in terms}
 
 
 def _find(snapshot: Snapshot) -> _Findings:
@@ -90,13 +97,17 @@ def _find(snapshot: Snapshot) -> _Findings:
 
 
 def _recall(store: "Store", snapshot: Snapshot) -> _Findings:
-    stamp = _stamp(snapshot.catalog, 0)
-    if stored := store.cache.get("profile", stamp):
-        roles, links = json.loads(stored[0].tobytes())
-        return _Findings([(role, Reason(*reason)) for role, reason in roles], [Link(*row) for row in links])
-    findings = _find(snapshot)
-    store.cache.put("profile", stamp, [np.frombuffer(json.dumps(findings).encode(), np.uint8)])
-    return findings
+    roles, links = _cached(store, "profile", _stamp(snapshot.catalog, 0), lambda: _find(snapshot))
+    return _Findings([(role, Reason(*reason)) for role, reason in roles], [Link(*row) for row in links])
+
+
+def _cached(store: "Store", key: str, stamp: str, compute: Callable[[], object]) -> Any:
+    """What `compute` gives, as JSON reads it back."""
+    stored = store.cache.get(key, stamp)
+    if not stored:
+        stored = [np.frombuffer(json.dumps(compute()).encode(), np.uint8)]
+        store.cache.put(key, stamp, stored)
+    return json.loads(stored[0].tobytes())
 
 
 def _correct(snapshot: Snapshot, findings: _Findings, corrections: Corrections) -> Profile:

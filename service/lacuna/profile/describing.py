@@ -7,12 +7,12 @@ from typing import get_args
 import numpy as np
 
 from lacuna.kb.catalog import Predicate
+from lacuna.kb.near_misses import near_misses
 from lacuna.kb.store import Store
 from lacuna.kb.terms import RDF, XSD_STRING
 from lacuna.paging import slice_page
 from lacuna.profile.building import current_profile
 from lacuna.profile.labels import labels_of
-from lacuna.profile.near_misses import near_misses
 from lacuna.profile.predicate_models import (
     PredicateInfo,
     PredicatesReply,

@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, triu
 
 from lacuna.kb.catalog import Predicate
 from lacuna.kb.relation import Counts, Floats, Ids, Mask, Relation, pair_keys
@@ -14,10 +13,14 @@ from lacuna.profile.profile import Link
 from lacuna.profile.usage import NEARLY_ALL, tally
 from lacuna.profile.vocabularies import words
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 _SURE = 0.8
 """What a share must exceed with 95% confidence. It takes 16 facts of 16."""
 _MIN_SHARE = 0.05
 _MIN_SHARED = 3
+_MIN_OFTEN = 16
 _MAX_CROWD = 64
 """A pair that more predicates record, such as a row and "true" in a wide table, is no evidence."""
 
@@ -60,7 +63,9 @@ def observed_links(relations: Mapping[Predicate, Relation]) -> list[Link]:
     larger, comparable = np.maximum(sizes[found.first], sizes[found.second]), _comparable(found, ends)
     telling = varied[found.first] & varied[found.second]
     always, agree = (telling & _nearly_all(found.shared, total) for total in (larger, comparable))
-    often = telling & found.inverse & (_lower_bound(found.shared, larger) > 0.5)
+    often = (
+        telling & found.inverse & (found.shared >= _MIN_OFTEN) & (_lower_bound(found.shared, larger) > 0.5)
+    )
     mirrors = set(mirrored(predicates))
 
     links = []
@@ -101,6 +106,8 @@ def mirrored(predicates: Iterable[Predicate]) -> Iterator[tuple[int, int]]:
 
 def _overlaps(subjects: Ids, objects: Ids, owners: Ids, sizes: Counts) -> _Overlaps:
     """Those that are large enough to look at."""
+    from scipy.sparse import triu
+
     keys = pair_keys(np.minimum(subjects, objects), np.maximum(subjects, objects))
     _, pairs, crowds = np.unique(keys, return_inverse=True, return_counts=True)
     kept = (crowds[pairs] > 1) & (crowds[pairs] <= _MAX_CROWD)
@@ -115,7 +122,7 @@ def _overlaps(subjects: Ids, objects: Ids, owners: Ids, sizes: Counts) -> _Overl
     return _Overlaps(first[large], second[large], (np.arange(len(shared)) >= equal.nnz)[large], shared[large])
 
 
-def _comparable(found: _Overlaps, ends: csr_array) -> Counts:
+def _comparable(found: _Overlaps, ends: "csr_array") -> Counts:
     """The facts of one predicate whose subject, or else object, has a value under the other as well.
 
     It is the larger count of the two predicates, on the side where that is smaller.

@@ -77,7 +77,7 @@ def find_roles(snapshot: Snapshot, declarations: Declarations) -> list[tuple[Rol
 
 def _inherited(snapshot: Snapshot, declarations: Declarations) -> dict[int, _Found]:
     """The roles of predicates that are declared to be a kind of some well-known one."""
-    found = {}
+    found: dict[int, _Found] = {}
     for property_, relation in (
         (f"{RDFS}subPropertyOf", "a subproperty of"),
         (f"{OWL}equivalentProperty", "equivalent to"),
@@ -152,9 +152,11 @@ class _Reader:
             return "knowledge", f"Its values are of type xsd:{kind[len(XSD) + 3 : -1]}."
         if last in _NOTE_WORDS:
             return "metadata", f"Its values are text, and its name ends in “{last}”."
-        # A title may be "Dr" or a job's, and a `countryName` is shared by a country's people.
+        if name[-2:] == ("job", "title"):
+            return "knowledge", "Its values are occupations."
+        # A title may be "Dr", and a `countryName` is shared by a country's people.
         named = unique > 0.5 if len(name) > 1 or last == "title" else True
-        if last in _LABEL_WORDS and named and name[-2:] != ("job", "title"):
+        if last in _LABEL_WORDS and named:
             return "label", f"Its values are text, and its name ends in “{last}”."
         if _mostly(_QUANTITY.fullmatch, values):
             return self._of_numbers(predicate, values)

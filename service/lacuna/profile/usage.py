@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from lacuna.kb.relation import Counts, Floats, Ids
 from lacuna.kb.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 NEARLY_ALL = 0.9
 ENTITY = "entity"
@@ -28,9 +31,9 @@ def usage_of(snapshot: Snapshot) -> "Usage":
 class Usage:
     """Each matrix has a row for each predicate, and counts its facts."""
 
-    by_subject: csr_array
-    by_object: csr_array
-    by_kind: csr_array
+    by_subject: "csr_array"
+    by_object: "csr_array"
+    by_kind: "csr_array"
     kind_names: list[str]
 
     @cached_property
@@ -39,11 +42,11 @@ class Usage:
 
     @cached_property
     def subjects(self) -> Counts:
-        return np.diff(self.by_subject.indptr).astype(np.int64)
+        return np.asarray(np.diff(self.by_subject.indptr), np.int64)
 
     @cached_property
     def objects(self) -> Counts:
-        return np.diff(self.by_object.indptr).astype(np.int64)
+        return np.asarray(np.diff(self.by_object.indptr), np.int64)
 
     @cached_property
     def unique(self) -> Floats:
@@ -56,12 +59,14 @@ class Usage:
         return {self.kind_names[kinds[i]]: int(counts[i]) for i in np.argsort(-counts, kind="stable")}
 
 
-def tally(rows: Ids, columns: Ids, shape: tuple[int, int]) -> csr_array:
+def tally(rows: Ids, columns: Ids, shape: tuple[int, int]) -> "csr_array":
     """How often each pair of a row and a column occurs."""
+    from scipy.sparse import csr_array
+
     return csr_array((np.ones(len(rows), np.int64), (rows, columns)), shape=shape)
 
 
-def row_of(matrix: csr_array, row: int) -> tuple[Ids, Counts]:
+def row_of(matrix: "csr_array", row: int) -> tuple[Ids, Counts]:
     """The columns of a row that are not zero, and their values."""
     span = slice(matrix.indptr[row], matrix.indptr[row + 1])
     return matrix.indices[span], matrix.data[span]

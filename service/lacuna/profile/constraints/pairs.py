@@ -94,7 +94,8 @@ def _by_pair(checker: Checker, predicates: list[Predicate]) -> Iterator[Definiti
     for first, facts in enumerate(relations):
         sample = slice(None, None, len(facts) // _SAMPLE + 1)
         chances = degrees[facts.subjects[sample]].multiply(shares[facts.objects[sample]]).tocsr()
-        expected = np.bincount(chances.indices, chances.data.clip(max=1), len(terms)) * sample.step
+        in_sample = np.bincount(chances.indices, chances.data.clip(max=1), len(terms))
+        expected = in_sample.astype(np.float64) * sample.step
         expected[: first + 1] = 0
         if expected.max() >= _MIN_EXPECTED:
             seen = np.bincount(pairs[places[first]].indices, minlength=len(terms))

@@ -74,7 +74,7 @@ class Register:
 
     def record(self, changes: Mapping[str, Choice | None]) -> None:
         """Store some choices, and forget those that are None."""
-        entries = {id: choice and choice.model_dump_json() for id, choice in changes.items()}
+        entries = {id: choice.model_dump_json() if choice else None for id, choice in changes.items()}
         self._store.entries.update(ENTRY_KIND, lambda _: entries)
         self.choices = read_choices(self._store.entries.read(ENTRY_KIND).values)
 

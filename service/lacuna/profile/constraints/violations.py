@@ -34,7 +34,7 @@ def export_violations(
     store: Store, file: Path | str | IO[bytes], request: ViolationsExport
 ) -> ViolationsWritten:
     """Write them all to a path, which only a whole table replaces, or to a stream."""
-    from lacuna.exchange.exporting import _destination
+    from lacuna.exchange.exporting import destination
     from lacuna.exchange.tables import write_rows
 
     format = request.format or (Path(file).suffix[1:].lower() if isinstance(file, Path | str) else "csv")
@@ -49,7 +49,7 @@ def export_violations(
                 names = (page.labels.get(term) or plain_name(term) for term in (v.subject, v.object))
                 yield [v.subject, v.predicate, v.object, *names, v.constraint, page.texts[v.constraint]]
 
-    with _destination(file) as stream:
+    with destination(file) as stream:
         write_rows(_COLUMNS, rows(), stream, format)
     return ViolationsWritten(revision=found.revision, violations=found.total)
 

@@ -37,12 +37,12 @@ REMAINDERS = {"test": 0, "validation": 1}
 @click.option("--entities", type=click.IntRange(1), default=300, show_default=True)
 @click.option("--model", "models", type=click.Choice(list(MODELS)), multiple=True, help="By default, all.")
 def main(data, split, entities, models):
-    snapshot, hidden = hold_out(read_triples(data), split, entities)
+    profile, hidden = hold_out(read_triples(data), split, entities)
     print(f"{data.name}: {len(hidden)} {split} entities, simulated answers")
     print(f"{'model':24}{'facts@10':>10}{'facts@20':>10}{'mean p':>8}{'yes':>7}{'ECE':>7}{'CPU ms':>8}")
     for model in models or MODELS:
         start = time.process_time()
-        probability, yes, found = np.stack([interview(snapshot, facts, model) for facts in hidden], axis=1)
+        probability, yes, found = np.stack([interview(profile, facts, model) for facts in hidden], axis=1)
         asked = ~np.isnan(probability)
         milliseconds = 1000 * (time.process_time() - start) / asked.sum()
         print(

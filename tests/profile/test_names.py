@@ -1,10 +1,10 @@
 import pytest
 
 from lacuna.kb.encoding import Batch, encode
+from lacuna.kb.near_misses import likely_term, near_misses
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import OWL, RDF, RDFS, RDFS_LABEL, SKOS, XSD
 from lacuna.profile.naming import Naming, plain_name
-from lacuna.profile.near_misses import likely_term, near_misses
 
 PREFERRED, ALTERNATIVE, HIDDEN = (f"{SKOS}{kind}Label" for kind in ("pref", "alt", "hidden"))
 

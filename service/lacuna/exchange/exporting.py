@@ -46,7 +46,7 @@ def export_facts(
     """Write all facts to a path, which is replaced only by a whole export, or to an open binary stream."""
     name = Path(file).name if isinstance(file, Path | str) else ""
     format, compression = _choose_format(name, request)
-    with _destination(file) as target:
+    with destination(file) as target:
         catalog, batches, has_graphs = read_quads(store)
         if has_graphs and request.drop_graphs:
             batches, has_graphs = _without_graphs(batches), False
@@ -77,7 +77,7 @@ def _choose_format(name: str, request: ExportRequest) -> tuple[Format, Compressi
 
 
 @contextmanager
-def _destination(file: Path | str | IO[bytes]) -> Iterator[IO[bytes]]:
+def destination(file: Path | str | IO[bytes]) -> Iterator[IO[bytes]]:
     if not isinstance(file, Path | str):
         yield file
         return

@@ -12,6 +12,7 @@ from typing import IO, cast
 import pyoxigraph as ox
 
 from lacuna.errors import InputError
+from lacuna.exchange.blocks import FIRST_ROWS, next_rows
 from lacuna.exchange.names import NAME_BASE, blank_for_label, term_for_iri
 from lacuna.exchange.reading import Document
 from lacuna.kb.encoding import DEFAULT_GRAPH, Batch
@@ -43,8 +44,9 @@ class Terms:
 
     def batches(self, quads: Iterable[ox.Quad]) -> Iterator[Batch]:
         # Splitting pyoxigraph's N-Quads is several times quicker than asking it for each term.
-        quads = iter(quads)
-        while text := ox.serialize(islice(quads, _BATCH_QUADS), format=ox.RdfFormat.N_QUADS):
+        quads, size = iter(quads), FIRST_ROWS
+        while text := ox.serialize(islice(quads, size), format=ox.RdfFormat.N_QUADS):
+            size = next_rows(size, len(text), _BATCH_QUADS)
             tokens = _STATEMENT.split(text.decode())
             known = {token: self._term(token) for token in dict.fromkeys(tokens)}
             terms = list(map(known.__getitem__, tokens))
@@ -86,26 +88,33 @@ class TextParser:
     """pyoxigraph's parser of Turtle and its kin, kept from triple terms that would overflow its stack."""
 
     def __init__(self, stream: IO[bytes], syntax: ox.RdfFormat, base: str) -> None:
-        self._stream = stream
-        self._tail = b""
-        self._in_block = self._since_quad = 0
-        self._parser = ox.parse(cast(IO[bytes], self), syntax, base_iri=base)
+        self._guard = _NestingGuard(stream)
+        self._parser = ox.parse(cast(IO[bytes], self._guard), syntax, base_iri=base)
 
     def __iter__(self) -> Iterator[ox.Quad]:
         for quad in self._parser:
-            self._since_quad = self._in_block
+            self._guard.since_quad = self._guard.in_block
             yield quad
 
     @property
     def prefixes(self) -> dict[str, str]:
         return self._parser.prefixes
 
+
+class _NestingGuard:
+    """Must not refer to the parser that reads it: Python cannot collect a cycle through pyoxigraph."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._tail = b""
+        self.in_block = self.since_quad = 0
+
     def read(self, size: int) -> bytes:
         block = self._stream.read(min(size, 2**16))
         joined = self._tail + block
-        self._tail, self._in_block = joined[-2:], joined.count(b"<<(")
-        self._since_quad += self._in_block
-        if self._since_quad > _MAX_OPEN_TRIPLE_TERMS:
+        self._tail, self.in_block = joined[-2:], joined.count(b"<<(")
+        self.since_quad += self.in_block
+        if self.since_quad > _MAX_OPEN_TRIPLE_TERMS:
             raise InputError(NO_TRIPLE_TERMS)
         return block
 

@@ -95,7 +95,7 @@ def group_rows(rows: Counts, *columns: NDArray[Any]) -> list[Counts]:
 
 def check_fact(subject: str, predicate: str, object_: str) -> None:
     """Raise `InputError` unless these canonical terms can be stored as a fact."""
-    _check_terms([subject, predicate, object_])
+    _check_terms([term if term.strip() else "" for term in (subject, predicate, object_)])
     _check_predicate(predicate)
     if is_literal(subject):
         raise InputError(f"A subject cannot be a literal. If it is a name, write <{subject}>.")
@@ -112,12 +112,12 @@ def _numbering() -> defaultdict[Any, int]:
 
 def _check_terms(terms: list[str]) -> None:
     for term in terms:
-        if not (0 < len(term) <= MAX_NAME_BYTES // 4 and term.isprintable()) or term.isspace():
+        if not (0 < len(term) <= MAX_NAME_BYTES // 4 and term.isprintable()):
             _check_term(term)
 
 
 def _check_term(term: str) -> None:
-    if not term.strip():
+    if not term:
         raise InputError("A term is empty.")
     try:
         size = len(term.encode())

@@ -69,7 +69,7 @@ def canonical(text: str, prefixes: Mapping[str, str] = STANDARD_PREFIXES) -> str
 
 
 def spellings(text: str, prefixes: Mapping[str, str]) -> tuple[str, ...]:
-    """The canonical terms that `text` may mean, to be tried in order: as written, then expanded or composed."""
+    """The canonical terms that `text` may mean, in order: as written, then expanded or composed."""
     term = canonical(text, prefixes)
     other = composed(expand(term, prefixes)) if term == text else term
     return (term,) if other == term else (term, other)

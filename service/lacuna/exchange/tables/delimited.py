@@ -5,10 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from itertools import accumulate, islice, repeat
+from itertools import accumulate, chain, islice, repeat
 from typing import Any, Literal
 
 from lacuna.errors import InputError
+from lacuna.exchange.blocks import FIRST_ROWS, next_rows, take
 from lacuna.exchange.reading import Document, Reading
 from lacuna.exchange.tables.grid import BLOCK_ROWS, SAMPLE_ROWS, UNREADABLE, Block, Grid, Row, filled_width
 from lacuna.exchange.tables.options import TableOptions
@@ -42,7 +43,7 @@ def delimited_grid(document: Document, reading: Reading, options: TableOptions, 
             yield islice(text, skipped, None)
 
     with lines() as text_lines:
-        sample = list(islice(filter(str.strip, text_lines), SAMPLE_ROWS))
+        sample = take(filter(str.strip, text_lines), SAMPLE_ROWS, len)
     if encoding == WESTERN and not options.encoding:
         with lines() as text_lines:
             example = next((line.strip()[:80] for line in text_lines if not line.isascii()), "")
@@ -76,19 +77,22 @@ def _reader(lines: Iterable[str], separator: str, wrapped: bool, strict: bool = 
 
 def _split_blocks(lines: Iterator[str], separator: str, skipped: int) -> Iterator[Block]:
     """Without quoting a line is a row, and splitting is faster than `csv`. Last cells keep the line end."""
-    first = skipped + 1
-    while rows := list(map(str.split, islice(lines, BLOCK_ROWS), repeat(separator))):
+    first, size = skipped + 1, FIRST_ROWS
+    while block := list(islice(lines, size)):
+        size = next_rows(size, sum(map(len, block)), BLOCK_ROWS)
+        rows = list(map(str.split, block, repeat(separator)))
         yield Block(range(first, first + len(rows)), rows)
         first += len(rows)
 
 
 def _blocks(source: str, reader: Any, skipped: int) -> Iterator[Block]:
+    size = FIRST_ROWS
     while True:
         first = skipped + reader.line_num + 1
         rows: list[Row] = []
-        while len(rows) < BLOCK_ROWS:
+        while len(rows) < size:
             try:
-                rows.extend(islice(reader, BLOCK_ROWS - len(rows)))
+                rows.extend(islice(reader, size - len(rows)))
                 break
             except csv.Error:
                 start = first + sum(map(_height, rows))
@@ -98,6 +102,7 @@ def _blocks(source: str, reader: Any, skipped: int) -> Iterator[Block]:
                 rows.append([UNREADABLE + _BAD_QUOTES])
         if not rows:
             return
+        size = next_rows(size, sum(map(len, chain.from_iterable(rows))), BLOCK_ROWS)
         if skipped + reader.line_num + 1 - first == len(rows):
             yield Block(range(first, first + len(rows)), rows)
         else:

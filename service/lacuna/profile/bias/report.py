@@ -8,7 +8,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from lacuna.exchange.exporting import _destination
+from lacuna.exchange.exporting import destination
 from lacuna.profile.bias.describing import band_name, group_name, percent
 from lacuna.profile.bias.models import BiasReply, PredicateBias, Presence
 from lacuna.reports import Section, Table, render_report
@@ -23,7 +23,7 @@ _INTRODUCTION = (
 
 def write_report(reply: BiasReply, file: Path | str | IO[bytes]) -> None:
     """Write the report to a path, which only a whole report replaces, or to an open binary stream."""
-    with _destination(file) as stream:
+    with destination(file) as stream:
         stream.write(render_bias(reply).encode())
 
 

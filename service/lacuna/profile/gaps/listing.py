@@ -66,7 +66,7 @@ def page_of_gaps(profile: Profile, request: GapsRequest, name: Namer) -> GapsRep
 
 def export_gaps(store: Store, file: Path | str | IO[bytes], request: GapExportRequest) -> GapExportReply:
     """Write all gaps that pass the filters to a path, which only a whole table replaces, or to a stream."""
-    from lacuna.exchange.exporting import _destination
+    from lacuna.exchange.exporting import destination
     from lacuna.exchange.tables import write_rows
 
     format = request.format or (Path(file).suffix[1:].lower() if isinstance(file, Path | str) else "csv")
@@ -84,7 +84,7 @@ def export_gaps(store: Store, file: Path | str | IO[bytes], request: GapExportRe
                 cells |= {"name": labels.get(gap.entity, gap.entity), "reason": gap.reason.text}
                 yield [cells[column] for column in _COLUMNS]
 
-    with _destination(file) as stream:
+    with destination(file) as stream:
         write_rows(_COLUMNS, table(), stream, format)
     revision = profile.snapshot.catalog.revision
     return GapExportReply(revision=revision, gaps=len(gaps.rows), format=cast(TableFormat, format))

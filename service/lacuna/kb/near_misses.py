@@ -8,8 +8,8 @@ import numpy as np
 
 from lacuna.kb.encoding import EncodedFacts
 from lacuna.kb.snapshot import Snapshot
+from lacuna.kb.standard_terms import STANDARD_TERMS
 from lacuna.kb.terms import STANDARD_PREFIXES, shorten
-from lacuna.profile.standard_terms import STANDARD_TERMS
 
 _MAX_WARNINGS = 20
 _MAX_COMPARED = 500

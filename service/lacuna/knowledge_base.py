@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from lacuna.facade.entities import Entities
     from lacuna.facade.gaps import Gaps
     from lacuna.facade.predicates import Predicates
+    from lacuna.facade.rules import Rules
     from lacuna.interview.models import QuestionsReply
     from lacuna.jobs.models import Job
 
@@ -78,6 +79,13 @@ class KnowledgeBase:
         from lacuna.facade.entities import Entities
 
         return Entities(self.store, self.jobs, self._progress)
+
+    @cached_property
+    def rules(self) -> "Rules":
+        """Stored rules, and mining."""
+        from lacuna.facade.rules import Rules
+
+        return Rules(self.store, self.jobs, self._progress)
 
     def health(self) -> facts.Health:
         """Raise unless the database answers."""

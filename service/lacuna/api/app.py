@@ -17,6 +17,7 @@ from lacuna.api import (
     jobs,
     predicates,
     questions,
+    rules,
 )
 from lacuna.api.bodies import StrictJson, check_body
 from lacuna.api.context import attach_kb
@@ -36,6 +37,7 @@ _BLUEPRINTS = (
     constraints.blueprint,
     gaps.blueprint,
     entities.blueprint,
+    rules.blueprint,
     questions.blueprint,
 )
 

@@ -24,6 +24,8 @@ _COMMANDS = {
     "gaps": "gaps:gaps",
     "bias": "bias:bias",
     "search": "search:search",
+    "mine": "mine:mine",
+    "rules": "rules:rules",
     "confidence": "confidence:confidence",
     "questions": "questions:questions",
     "serve": "serve:serve",

@@ -1,6 +1,7 @@
 import numpy as np
 
 from lacuna.kb.cache import Cache
+from lacuna.version import __version__
 
 
 def test_arrays_come_back_only_under_their_stamp(tmp_path):
@@ -13,7 +14,7 @@ def test_arrays_come_back_only_under_their_stamp(tmp_path):
 
 def test_a_broken_file_is_a_miss(tmp_path):
     (tmp_path / "cache").mkdir()
-    (tmp_path / "cache" / "arrays.sqlite").write_bytes(b"not a database" * 100)
+    (tmp_path / "cache" / f"arrays-{__version__}.sqlite").write_bytes(b"not a database" * 100)
     cache = Cache(tmp_path)
     cache.put("key", "1", [np.arange(3)])
     assert cache.get("key", "1") is None

@@ -1,7 +1,5 @@
 """The WSGI application: its routes, guards, errors and OpenAPI description."""
 
-from importlib.metadata import version
-
 from apiflask import APIFlask
 from flask import Response
 
@@ -25,6 +23,7 @@ from lacuna.api.guards import Guard
 from lacuna.api.openapi import describe_problems
 from lacuna.api.problems import answer_with_problem
 from lacuna.knowledge_base import KnowledgeBase
+from lacuna.version import __version__
 
 _BLUEPRINTS = (
     health.blueprint,
@@ -48,7 +47,7 @@ def create_app(kb: KnowledgeBase) -> APIFlask:
     app = APIFlask(
         __name__,
         title="Lacuna",
-        version=version("lacuna-kb"),
+        version=__version__,
         docs_path=None,  # That page would load its scripts from another site.
         static_folder=None,  # type: ignore[arg-type]  # Flask takes None; APIFlask's hint is too narrow.
     )

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lacuna.kb.workspace import create_workspace
+from lacuna.version import __version__
 
 _MAX_ENTRIES = 100_000
 
@@ -64,7 +65,10 @@ class Cache:
         create_workspace(self._home)
         folder = self._home / "cache"
         folder.mkdir(mode=0o700, exist_ok=True)
-        connection = sqlite3.connect(folder / "arrays.sqlite", isolation_level=None, check_same_thread=False)
+        # Another version of Lacuna may compute other values, so each has a file of its own.
+        connection = sqlite3.connect(
+            folder / f"arrays-{__version__}.sqlite", isolation_level=None, check_same_thread=False
+        )
         connection.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
             "CREATE TABLE IF NOT EXISTS arrays (key TEXT PRIMARY KEY, stamp TEXT, types TEXT, data BLOB)"

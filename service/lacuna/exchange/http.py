@@ -3,7 +3,6 @@
 import time
 from base64 import b64encode
 from collections.abc import Callable, Collection, Mapping
-from importlib.metadata import version
 from typing import IO, Any, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -16,6 +15,7 @@ from lacuna.errors import InputError, UnavailableError
 from lacuna.exchange.files import CHUNK_BYTES
 from lacuna.exchange.logins import Address, find_login, public_url
 from lacuna.settings import Settings
+from lacuna.version import __version__
 
 Heard = Callable[[int, int | None], None]
 """Called with the bytes so far and the total if it is known, also while waiting. It may raise to cancel."""
@@ -72,7 +72,7 @@ class HttpSource:
         self._secrets = [secret for secret in (basic, token, password, parts.query, *keys) if secret]
 
         self._session = _Session()
-        self._session.headers["User-Agent"] = f"Lacuna/{version('lacuna-kb')} (knowledge base import)"
+        self._session.headers["User-Agent"] = f"Lacuna/{__version__} (knowledge base import)"
         gate = _Gate(self._url, authorization, allowed_hosts)
         self._session.mount("http://", gate)
         self._session.mount("https://", gate)

@@ -66,7 +66,7 @@ def test_the_life_of_a_built_database(managed):
     assert stored_quads(managed) == QUADS
     assert "Writing facts" not in stages
     assert managed.store.catalog().prefixes["x"] == "y"
-    assert len(managed.store.database.run("SHOW CONSTRAINTS")) == 3
+    assert len(managed.store.database.run("SHOW CONSTRAINTS")) == 4
 
     # It is no longer empty, so the next import goes through Bolt and adds to it.
     more = QUADS | {("007", "q", "new", "")}

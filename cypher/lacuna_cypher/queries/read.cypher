@@ -2,7 +2,7 @@
 
 // name: predicates
 MATCH (p:Predicate)
-RETURN p.id, p.term, p.type, p.facts, p.version ORDER BY p.id
+RETURN p.id, p.term, p.type, p.facts, p.version, coalesce(p.prompted, false) ORDER BY p.id
 
 // name: num_entities
 MATCH (node:Resource)
@@ -43,3 +43,7 @@ RETURN collect(subject), collect(type(fact)), collect(value.term)
 // name: graphs
 MATCH (s)-[fact]->(o) WHERE fact.graphs IS NOT NULL
 RETURN type(fact), fact.graphs, collect(s.id), collect(o.id)
+
+// name: prompted
+MATCH (s)-[fact:TYPE]->(o) WHERE fact.prompted
+RETURN collect(s.id), collect(o.id)

@@ -17,6 +17,9 @@ CREATE CONSTRAINT lacuna_resource IF NOT EXISTS FOR (node:Resource) REQUIRE node
 // name: unique_literals
 CREATE CONSTRAINT lacuna_literal IF NOT EXISTS FOR (node:Literal) REQUIRE node.key IS UNIQUE
 
+// name: unique_events
+CREATE CONSTRAINT lacuna_event IF NOT EXISTS FOR (event:Event) REQUIRE event.number IS UNIQUE
+
 // name: create_meta
 MERGE (meta:Lacuna {key: 'meta'})
 ON CREATE SET meta += $meta

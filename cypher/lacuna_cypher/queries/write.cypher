@@ -10,7 +10,7 @@ CALL (s, o, i) {
   MATCH (s)-[fact]->(o) WHERE type(fact) = $types[i]
   RETURN fact LIMIT 1
 }
-RETURN collect(i), collect(id(fact)), collect(coalesce(fact.graphs, ['']))
+RETURN collect(i), collect(id(fact)), collect(coalesce(fact.graphs, [''])), collect(fact.prompted IS NOT NULL)
 
 // name: create_resources
 UNWIND range(0, size($ids) - 1) AS i
@@ -27,7 +27,7 @@ UNWIND $groups AS group
 UNWIND range(0, size(group.subjects) - 1) AS i
 MATCH (s) WHERE id(s) = group.subjects[i]
 MATCH (o) WHERE id(o) = group.objects[i]
-CREATE (s)-[:$(group.type) {change: group.change, graphs: group.graphs}]->(o)
+CREATE (s)-[:$(group.type) {change: group.change, graphs: group.graphs, prompted: $prompted}]->(o)
 
 // name: set_graphs
 UNWIND $facts AS row
@@ -42,3 +42,12 @@ WITH collect(s) + collect(o) AS ends
 UNWIND ends AS node
 WITH DISTINCT node WHERE NOT EXISTS { (node)--() }
 DELETE node
+
+// name: assert_facts
+UNWIND $facts AS id
+MATCH ()-[fact]->() WHERE id(fact) = id
+REMOVE fact.prompted
+
+// name: note_prompted
+MATCH (p:Predicate {version: $change})
+SET p.prompted = true

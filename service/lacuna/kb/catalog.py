@@ -21,6 +21,8 @@ class Predicate(NamedTuple):
     facts: int
     version: int
     """Differs whenever its facts may differ. Caches are keyed by it."""
+    prompted: bool = False
+    """Whether any of its facts may be prompted: put there by a commit of answers alone."""
 
     def splice(self, cypher: str) -> str:
         """A named query with this predicate's relationship type in place of `TYPE`."""

@@ -65,7 +65,7 @@ def _set_up(database: Database) -> Meta:
 
 
 def _create_constraints(database: Database) -> None:
-    for name in ("unique_meta", "unique_resources", "unique_literals"):
+    for name in ("unique_meta", "unique_resources", "unique_literals", "unique_events"):
         _create_constraint(database, name)
 
 

@@ -12,7 +12,7 @@ from lacuna.kb.change import Change
 from lacuna.kb.database import Database, Transaction
 from lacuna.kb.encoding import DEFAULT_GRAPH, EncodedFacts, encode, group_rows
 from lacuna.kb.nodes import BATCH_SIZE, Nodes, find_nodes, term_batches
-from lacuna.kb.relation import Counts
+from lacuna.kb.relation import Counts, Mask
 from lacuna.kb.schema import postpone_indexes, read_meta
 from lacuna.kb.store import Store
 from lacuna.progress import Progress, silent
@@ -34,20 +34,25 @@ def write_facts(
     remove: EncodedFacts | None = None,
     *,
     prefixes: Mapping[str, str] | None = None,
+    prompted: bool = False,
     progress: Progress = silent,
     finish: Callable[[Transaction, Written], object] | None = None,
 ) -> Written:
     """Make one change, wholly or not at all. No fact may be both added and removed.
 
     A change that alters nothing keeps the revision. A prefix that the KB already has keeps its meaning.
-    `finish` may write more in the change's last transaction.
+    A `prompted` change marks what it adds, and removes only what is so marked. Any other clears the mark of
+    what it adds again. `finish` may write more in the change's last transaction.
     """
     with store.exclusive() as catalog:
         adding = _compare(store.database, catalog, add, progress)
         removing = _compare(store.database, catalog, remove or encode([]), progress)
-        new_rows, gone_rows = np.flatnonzero(adding.addresses < 0), np.flatnonzero(removing.addresses >= 0)
+        new_rows = np.flatnonzero(adding.addresses < 0)
+        gone_rows = np.flatnonzero(removing.prompted if prompted else removing.addresses >= 0)
+        asserted = np.flatnonzero(adding.prompted & (not prompted))
+        altered = np.array([*asserted, *adding.wider_graphs], int)
         all_prefixes = {**(prefixes or {}), **catalog.prefixes}
-        if not (len(new_rows) or len(gone_rows) or adding.wider_graphs or all_prefixes != catalog.prefixes):
+        if not (len(new_rows) or len(gone_rows) or len(altered) or all_prefixes != catalog.prefixes):
             written = Written(0, 0, catalog.revision)
             if finish:
                 with store.database.transaction() as only:
@@ -56,19 +61,23 @@ def write_facts(
 
         growth = adding.count(new_rows)
         growth.subtract(removing.count(gone_rows))
-        touched = {*growth, *adding.count(np.array(list(adding.wider_graphs), int))}
+        touched = {*growth, *adding.count(altered)}
         new_terms = np.flatnonzero(adding.nodes.ids < 0)
         # Every new predicate has a new fact, so the registry's ids stay dense.
         change = Change(store.database, catalog, list(touched), len(new_terms))
         if reindex := len(new_terms) > max(_MIN_TERMS_TO_REINDEX, catalog.num_terms):
             postpone_indexes(store.database)
         _create_terms(change, adding, new_terms, catalog.num_terms, progress)
-        _create_facts(change, adding, new_rows, catalog.num_terms, progress)
+        _create_facts(change, adding, new_rows, catalog.num_terms, prompted, progress)
         _widen_graphs(change, adding)
         written = Written(len(new_rows), len(gone_rows), catalog.revision + 1)
         with change.finishing({p.type: number for p, number in growth.items()}, all_prefixes) as last:
             if len(gone_rows):
                 last.run(query("write.delete_facts"), facts=removing.addresses[gone_rows].tolist())
+            if len(asserted):
+                last.run(query("write.assert_facts"), facts=adding.addresses[asserted].tolist())
+            if prompted:
+                last.run(query("write.note_prompted"), change=change.id)
             if finish:
                 finish(last, written)
     if reindex:
@@ -85,6 +94,7 @@ class _Comparison:
     nodes: Nodes
     addresses: Counts
     """Neo4j's id of each fact's relationship, or -1."""
+    prompted: Mask
     wider_graphs: dict[int, list[str]]
     """By row, all graphs of a stored fact that now comes in a further one."""
 
@@ -102,16 +112,18 @@ class _Comparison:
 def _compare(database: Database, catalog: Catalog, facts: EncodedFacts, progress: Progress) -> _Comparison:
     predicates = catalog.register(facts.predicate_terms)
     nodes = find_nodes(database, facts.terms) if catalog.by_term else Nodes.missing(len(facts.terms))
-    comparison = _Comparison(facts, predicates, nodes, np.full(len(facts), -1), {})
+    comparison = _Comparison(
+        facts, predicates, nodes, np.full(len(facts), -1), np.zeros(len(facts), bool), {}
+    )
     has_facts = np.array([predicate.facts > 0 for predicate in predicates], bool)
     known = nodes.ids >= 0
     possible = np.flatnonzero(known[facts.subjects] & known[facts.objects] & has_facts[facts.predicates])
     for rows in _batches(possible, "Comparing", progress):
         types = [predicates[number].type for number in facts.predicates[rows].tolist()]
-        [(found, addresses, graphs)] = database.run(
+        [(found, addresses, graphs, prompted)] = database.run(
             query("write.find_facts"), types=types, **comparison.ends(rows)
         )
-        comparison.addresses[rows[found]] = addresses
+        comparison.addresses[rows[found]], comparison.prompted[rows[found]] = addresses, prompted
         for row, stored, given in zip(
             rows[found].tolist(), graphs, facts.graphs[rows[found]].tolist(), strict=True
         ):
@@ -136,7 +148,7 @@ def _create_terms(
 
 
 def _create_facts(
-    change: Change, adding: _Comparison, new: Counts, first_id: int, progress: Progress
+    change: Change, adding: _Comparison, new: Counts, first_id: int, prompted: bool, progress: Progress
 ) -> None:
     facts, is_old = adding.facts, adding.nodes.ids < first_id
     # A property on each relationship is slow to write, and a fact with a new term needs none to be undone.
@@ -155,7 +167,7 @@ def _create_facts(
     new = new[np.argsort(facts.subjects[new], kind="stable")]
     for rows in _batches(new, "Writing facts", progress):
         groups = list(map(group, group_rows(rows, stamped, facts.graphs, facts.predicates)))
-        change.write("write.create_facts", groups=groups)
+        change.write("write.create_facts", groups=groups, prompted=prompted or None)
 
 
 def _widen_graphs(change: Change, adding: _Comparison) -> None:

@@ -1,0 +1,1 @@
+"""The ledger of what people have answered, and its way into the KB."""

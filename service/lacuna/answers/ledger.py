@@ -1,0 +1,108 @@
+"""The one ledger to which audits, interviews and reviews write. An answer is durable once recorded."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from weakref import WeakKeyDictionary
+
+from neo4j import Record
+
+from lacuna.answers.events import EVENT, Answer, Event, NewAnswer, Undo
+from lacuna.answers.state import Answers
+from lacuna.errors import InputError
+from lacuna.kb.database import Transaction
+from lacuna.kb.schema import new_change_id, read_meta
+from lacuna.kb.store import Store
+from lacuna_cypher.named import query
+
+Decide = Callable[[Answers], Sequence[Event]]
+"""Gives the events to add to a state. It runs while all writers wait, and must not use the database."""
+
+_known: "WeakKeyDictionary[Store, Answers]" = WeakKeyDictionary()
+
+
+def read_answers(store: Store) -> Answers:
+    """The present state. It is the same object until the ledger grows."""
+    return _catch_up(store, read_meta(store.database).get("ledger_version", 0), store.database.run)
+
+
+def record_answers(store: Store, session: str, who: str, answers: Sequence[NewAnswer]) -> Answers:
+    """Store all the answers or none, and give the state after them.
+
+    A person has one answer to a question: the same again changes nothing, and another replaces it.
+    """
+
+    def decide(state: Answers) -> list[Event]:
+        standing = {answer.question: answer for answer in state.of(session) if answer.who == who}
+        events: list[Event] = []
+        for new in {answer.question: answer for answer in answers}.values():
+            old = standing.get(new.question)
+            if old and (old.verdict, old.object) == (new.verdict, new.object):
+                continue
+            events += [_undo(state, session, who, [old])] if old else []
+            number = state.num_events + len(events)
+            events.append(Answer(session=session, who=who, time=now(), number=number, **dict(new)))
+        return events
+
+    return _write(store, decide)
+
+
+def undo_answers(store: Store, session: str, who: str, steps: int = 1) -> list[Answer]:
+    """Take back a person's last answers in a session, and give them, newest first."""
+    undone: list[Answer] = []
+
+    def decide(state: Answers) -> list[Event]:
+        undone[:] = [answer for answer in reversed(state.of(session)) if answer.who == who][:steps]
+        return [_undo(state, session, who, undone)] if undone else []
+
+    _write(store, decide)
+    return undone
+
+
+def append(store: Store, transaction: Transaction, decide: Decide) -> Answers:
+    """Add events within a transaction, and give the state that holds once it commits."""
+    [(version,)] = transaction.run(query("answers.lock"))
+    state = _catch_up(store, version, transaction.run)
+    if not (events := decide(state)):
+        return state
+    values, version = [event.model_dump_json() for event in events], new_change_id()
+    transaction.run(query("answers.append"), number=state.num_events, version=version, values=values)
+    return state.after(events, version)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _write(store: Store, decide: Decide) -> Answers:
+    read_answers(store)  # So that little is left to read under the lock.
+    with store.database.transaction() as transaction:
+        state = append(store, transaction, decide)
+    _known[store] = state
+    return state
+
+
+def _undo(state: Answers, session: str, who: str, answers: list[Answer]) -> Undo:
+    for answer in answers:
+        if answer.number in state.committed.get(session, {}):
+            raise InputError(
+                f"The answer to question {answer.question} is committed. Revert the commit first."
+            )
+    return Undo(session=session, who=who, time=now(), answers=[answer.number for answer in answers])
+
+
+def _catch_up(store: Store, version: int, run: Callable[..., list[Record]]) -> Answers:
+    state = _known.get(store, Answers())
+    if state.version == version:
+        return state
+    # The last known event is read again, to notice a database that went back in time.
+    rows = run(query("answers.since"), number=max(state.num_events - 1, 0))
+    if state.num_events and rows and rows[0][1] == state.version:
+        rows = rows[1:]
+    elif state.num_events:
+        state, rows = Answers(), run(query("answers.since"), number=0)
+    # A write that is still committing may be visible in part, so stop at the version that was asked for.
+    whole = max((position + 1 for position, row in enumerate(rows) if row[1] == version), default=0)
+    if whole:
+        state = state.after((EVENT.validate_json(row[2]) for row in rows[:whole]), version)
+    _known[store] = state
+    return state

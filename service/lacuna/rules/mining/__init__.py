@@ -24,7 +24,9 @@ __all__ = [
 ]
 
 
-def mine_rules(profile: "Profile", options: MiningOptions | None = None, progress: Progress = silent) -> Mining:
+def mine_rules(
+    profile: "Profile", options: MiningOptions | None = None, progress: Progress = silent
+) -> Mining:
     """Mine the profile's snapshot. `progress` is called from this thread only, and may raise to cancel."""
     from lacuna.rules.mining.running import run
 

@@ -47,3 +47,16 @@ def along(steps: ArrayLike, start: ArrayLike, end: ArrayLike) -> Atoms:
     """The atoms that lead from `start` to `end` by these steps of the index."""
     numbers = np.asarray(steps, np.int64)
     return numbers >> 1, np.where(numbers & 1, end, start), np.where(numbers & 1, start, end)
+
+
+def atoms_of(rows: Counts) -> Counts:
+    """A view by rule, atom, and then predicate, subject and object."""
+    return rows[:, :SUPPORT].reshape(len(rows), MAX_ATOMS, 3)
+
+
+def rename(arguments: Counts, old: ArrayLike, new: ArrayLike) -> Counts:
+    return np.where(arguments == old, new, arguments)
+
+
+def swap(arguments: Counts, one: int, other: int) -> Counts:
+    return np.where(arguments == one, other, rename(arguments, other, one))

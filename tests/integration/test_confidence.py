@@ -33,7 +33,9 @@ def test_a_whole_reply(kb):
         "source": "cypher",
         "results": [
             {
+                "id": kb.rules.add(RULE).ids[0],
                 "rule": RULE,
+                "text": "If A “born in” B, then A “lives in” B.",
                 "labelled_rule": "<lives in>(?a, ?b) :- bornIn(?a, ?b)",
                 "head": "livesIn",
                 "predictions": 6,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lacuna.cli.text import count, printable
+from lacuna.cli.wrapping import wrap
 
 if TYPE_CHECKING:
     from lacuna.confidence.models import Confidence, ConfidenceReply, RuleResult
@@ -23,21 +24,47 @@ def print_confidences(
     reply: "ConfidenceReply", *, show_cypher: bool = False, truths: Sequence[float] = ()
 ) -> None:
     """Print the table and what its bases mean. `truths` adds each rule's true confidence."""
-    weighted = any(result.estimates.ipw is not None for result in reply.results)
-    rows = [_cells(result, weighted) for result in reply.results]
+    summary = f"{count(len(reply.results), 'rule')} at revision {reply.revision}."
+    if reply.skipped_empty:
+        summary += f" Skipped {count(reply.skipped_empty, 'rule')} without a body."
+    table = table_lines(reply.results, show_cypher=show_cypher, truths=truths)
+    click.echo("\n".join([*table, *note_lines(reply.results, summary)]))
+
+
+def table_lines(
+    results: Sequence["RuleResult"], *, show_cypher: bool = False, truths: Sequence[float] = ()
+) -> list[str]:
+    """A stored rule is shown with its id, its origin and its sentence."""
+    if not results:
+        return []
+    weighted = any(result.estimates.ipw is not None for result in results)
+    rows = [_cells(result, weighted) for result in results]
     if truths:
         rows = [{"true": _percent(truth), **row} for truth, row in zip(truths, rows, strict=True)]
-    lines = []
-    if rows:
-        widths = {name: max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]}
-        heading = _align({name: name for name in widths}, widths)
-        lines += [heading, "-" * len(click.unstyle(heading))]
-        for result, row in zip(reply.results, rows, strict=True):
-            lines += [*_rule_lines(result), _align(row, widths)]
-            lines += [*(_cypher_lines(result) if show_cypher else ()), ""]
-    for note in _notes(reply):
-        lines += textwrap.wrap(note, _NOTE_WIDTH, subsequent_indent=_INDENT, break_on_hyphens=False)
-    click.echo("\n".join(lines))
+    widths = {name: max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]}
+    heading = _align({name: name for name in widths}, widths)
+    lines = [heading, "-" * len(click.unstyle(heading))]
+    for result, row in zip(results, rows, strict=True):
+        lines += [*_rule_lines(result), _align(row, widths)]
+        lines += [*(_cypher_lines(result) if show_cypher else ()), ""]
+    return lines
+
+
+def note_lines(results: Sequence["RuleResult"], summary: str) -> list[str]:
+    """A summary, and what the table's columns and bases mean."""
+    if results:
+        summary += " Body counts predictions; support, the recorded ones."
+    return [line for note in (summary, *_notes(results)) for line in paragraph(note)]
+
+
+def paragraph(text: str) -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        _NOTE_WIDTH,
+        subsequent_indent=_INDENT,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def _cells(result: "RuleResult", weighted: bool) -> dict[str, str]:
@@ -75,7 +102,12 @@ def _align(cells: dict[str, str], widths: dict[str, int]) -> str:
 
 
 def _rule_lines(result: "RuleResult") -> list[str]:
-    lines = _wrap(result.rule, ["[recursive]"] if result.recursive else [])
+    tags = ["[recursive]"] if result.recursive else []
+    if result.origin:
+        tags += [] if result.origin == "mined" else [f"[{result.origin}]"]
+        sentence = wrap(f"{result.id}  ", result.text)
+        return [*sentence, *(click.style(line, fg="cyan") for line in _wrap(_INDENT + result.rule, tags))]
+    lines = _wrap(result.rule, tags)
     labelled = _wrap(result.labelled_rule, []) if result.labelled_rule else []
     return [click.style(line, fg="cyan") for line in lines] + [
         click.style(line, dim=True) for line in labelled
@@ -101,17 +133,12 @@ def _cypher_lines(result: "RuleResult") -> list[str]:
         f":param {name} => {json.dumps(value, ensure_ascii=False)}"
         for name, value in result.cypher_parameters.items()
     ]
-    return ["", *(2 * _INDENT + printable(line) for line in [*settings, *result.cypher.splitlines()])]
+    return ["", *(2 * _INDENT + printable(line) for line in [*settings, *(result.cypher or "").splitlines()])]
 
 
-def _notes(reply: "ConfidenceReply") -> list[str]:
-    results = reply.results
+def _notes(results: Sequence["RuleResult"]) -> list[str]:
     bases = {result.confidence.basis for result in results if result.predictions}
-    notes = [f"{count(len(results), 'rule')} at revision {reply.revision}."]
-    if reply.skipped_empty:
-        notes[0] += f" Skipped {count(reply.skipped_empty, 'rule')} without a body."
-    if results:
-        notes[0] += " Body counts predictions; support, the recorded ones."
+    notes = []
     if "propensity" in bases:
         notes.append(
             "A range in brackets has the basis `propensity`: it is a 95% interval, given that facts are "

@@ -12,6 +12,7 @@ from lacuna.confidence.models import (
     GroupPropensity,
     PerPredicatePropensity,
     PopularityPropensity,
+    Propensity,
     TablePropensity,
 )
 from lacuna.confidence.propensities import Propensities
@@ -35,6 +36,31 @@ class Mechanism:
     """What the setting names that the KB lacks."""
     undescribed: str = ""
     """Why a predicate may get no propensities, and the fix."""
+
+
+def mechanism_for(
+    setting: Propensity,
+    catalog: Catalog,
+    profile: Callable[[], Profile],
+    find_terms: Callable[[list[str]], Mapping[str, int]],
+) -> Mechanism:
+    """`profile` and `find_terms` are called only for the kinds that need them."""
+    match setting.kind:
+        case "constant":
+            return constant(setting)
+        case "per_predicate":
+            return per_predicate(setting, catalog)
+        case "group":
+            return group(setting, profile())
+        case "popularity":
+            return popularity(setting, profile())
+        case "table":
+            return table(setting, find_terms(table_terms(setting)))
+
+
+def reads_other_facts(setting: Propensity) -> bool:
+    """Whether a head's propensities depend on the facts of other predicates."""
+    return setting.kind in ("group", "popularity")
 
 
 def constant(setting: ConstantPropensity) -> Mechanism:

@@ -13,6 +13,7 @@ from pydantic import (
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from lacuna.model import Labels, Model, Term
+from lacuna.rules.stored import Origin
 
 SMALLEST_PROPENSITY = 1e-100
 """Squared weights stay far from the largest float."""
@@ -163,8 +164,14 @@ class Confidence(Model):
 
 
 class RuleResult(Model):
+    id: str
+    """The id that the rule has when it is stored. Variable names and the order of atoms do not count."""
+    origin: Origin | None = None
+    """How a stored rule came to be stored. Null in the reply to a confidence request."""
     rule: str
     """In the printed form."""
+    text: str
+    """In plain words."""
     labelled_rule: str | None
     """The rule with labels for its terms, to be read and not parsed. Null if none has a label."""
     head: str
@@ -179,20 +186,20 @@ class RuleResult(Model):
     pca_body_size: int
     """The predictions whose entity on `pca_side` has a fact of the head predicate."""
     recursive: bool
-    """Whether the body reads the head predicate. Such a rule keeps the basis `bounds`."""
+    """Whether the body reads the head predicate or a twin. Such a rule keeps the basis `bounds`."""
     estimates: Estimates
     confidence: Confidence
-    cypher: str
-    """The query that counted the rule."""
+    cypher: str | None
+    """A query for the rule's predictions. Null if a predicate of a stored rule's body has lost all facts."""
     cypher_parameters: dict[str, str]
 
 
 class ConfidenceReply(Model):
     revision: int
-    source: Literal["cypher"]
+    source: Literal["cypher", "snapshot"]
     """What counted the rules."""
     results: list[RuleResult]
-    """In the order of the request."""
+    """In the order that the request asks for."""
     skipped_empty: int
     """The rules of the file that have no body."""
     warnings: list[str]

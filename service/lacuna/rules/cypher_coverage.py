@@ -19,7 +19,7 @@ from lacuna.rules.coverage import Coverage, Side
 from lacuna.rules.printing import print_rule
 from lacuna.rules.short_paths import group_short_paths, stream_short_paths
 from lacuna.rules.tally import Tally
-from lacuna_cypher import Atom, Rule, Variable
+from lacuna_cypher import Atom, Query, Rule, Schema, Variable
 
 _QUERIES_PER_REQUEST = 3
 _QUERY_SLOTS = threading.Semaphore(2 * _QUERIES_PER_REQUEST)
@@ -57,10 +57,15 @@ def cover_rules(store: Store, rules: Sequence[Rule], progress: Progress = silent
     batch.save(catalog)
     schema = schema_of(catalog)
     results = {
-        rule: CoveredRule(coverage, *query_for(_body(rule), schema, coverage.predictions))
+        rule: CoveredRule(coverage, *cypher_of(rule, schema, coverage.predictions))
         for rule, coverage in coverages.items()
     }
     return Covered(catalog, [results[rule] for rule in canonical])
+
+
+def cypher_of(rule: Rule, schema: Schema, predictions: int) -> Query:
+    """The query that gives all pairs of a rule which predicts this many."""
+    return query_for(_body(rule.canonical()), schema, predictions)
 
 
 class _Batch:

@@ -1,0 +1,130 @@
+"""The options that the commands about rules share: a propensity, a ranking and a rule file."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache, wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lacuna.cli.table_options import table_options
+from lacuna.cli.text import warn
+from lacuna.errors import InputError
+
+if TYPE_CHECKING:
+    from lacuna.exchange.tables import TableOptions
+    from lacuna.knowledge_base import KnowledgeBase
+
+Command = Callable[..., None]
+PropensityFor = Callable[["KnowledgeBase"], Any]
+"""Gives the request's `propensity`. Reading a table takes the KB's predicates."""
+
+format_option = click.option(
+    "--format", help="text, amie, anyburl, json, csv, cypher or sparql. [default: by the file's ending]"
+)
+
+
+def propensity_options(command: Command) -> Command:
+    """Give a command the options that state a propensity, and pass it a `PropensityFor` as `propensity`."""
+
+    @click.option("--propensity", metavar="JSON|FILE|NUMBER", help="The chance that a true fact is recorded.")
+    @click.option("--propensity-default", type=float, help="The chance for what a table does not list.")
+    @click.option(
+        "--propensity-unit",
+        type=click.Choice(["fact", "subject"]),
+        help="Whether a table's chances are for single facts, or for all of a subject's values.",
+    )
+    @table_options
+    @wraps(command)
+    def run(
+        propensity: str | None,
+        propensity_default: float | None,
+        propensity_unit: str | None,
+        table: "TableOptions",
+        **options: Any,
+    ) -> None:
+        setting = None if propensity is None else _read_propensity(propensity)
+        if not isinstance(setting, Path) and (propensity_default is not None or propensity_unit):
+            raise click.UsageError("--propensity-default and --propensity-unit need a table as --propensity.")
+
+        def for_kb(kb: "KnowledgeBase") -> Any:
+            if not isinstance(setting, Path):
+                return setting
+            return {**_read_table(kb, setting, table, propensity_default), "unit": propensity_unit or "fact"}
+
+        command(propensity=for_kb, **options)
+
+    return run
+
+
+def ranking_options(command: Command) -> Command:
+    """The fields of `Ranking`."""
+    least = click.option("--min-confidence", type=float, help="The least headline confidence, from 0 to 1.")
+    sort = click.option(
+        "--sort",
+        metavar="MEASURE",
+        help="confidence, low, support, predictions, head_coverage, cwa, pca, icw, ipw, ipw_pca or head.",
+    )
+    return least(sort(propensity_options(command)))
+
+
+@contextmanager
+def rule_file_named(path: str | None) -> Iterator[list[str]]:
+    """Name the file in an error about its text, and then print the warnings that were put in the list."""
+    from lacuna.confidence.scoring import RULE_FILE
+
+    warnings: list[str] = []
+    try:
+        yield warnings
+    except InputError as error:
+        if error.source == RULE_FILE:
+            error.source = path
+        raise
+    for warning in warnings:
+        in_file = path and warning.startswith(RULE_FILE)
+        warn(f"{path}{warning.removeprefix(RULE_FILE)}" if in_file else warning)
+
+
+def _read_propensity(given: str) -> Any:
+    """A number, JSON, the JSON in a file, or the path of a table."""
+    from pydantic_core import from_json
+
+    from lacuna.exchange.files import ending
+    from lacuna.exchange.tables import FORMATS
+    from lacuna.exchange.text import read_text
+
+    with suppress(ValueError):
+        return float(given)
+    inline = given.lstrip().startswith(("{", "["))
+    if not inline and not Path(given).exists():
+        reason = f"{given} is not a number, a JSON object or a file. Try a number in (0, 1], such as 0.3."
+        raise InputError(reason, field="propensity")
+    if not inline and ending(given) in FORMATS and ending(given) != "txt":
+        return Path(given)
+    text = given if inline else read_text(given)
+    if not inline and ending(given) != "json" and len(text.split()) > 1 and text.lstrip()[0] not in "{[":
+        return Path(given)
+    try:
+        return from_json(text.encode(errors="replace"))
+    except ValueError as error:
+        raise InputError(
+            f"This is not valid JSON: {error}.", field="propensity", source=None if inline else given
+        ) from None
+
+
+def _read_table(
+    kb: "KnowledgeBase", path: Path, options: "TableOptions", default: float | None
+) -> dict[str, Any]:
+    from lacuna.confidence.propensity_table import read_propensity_table
+    from lacuna.exchange.files import local_document
+    from lacuna.exchange.reading import Reading
+
+    reading = Reading(kb.store.settings)
+    catalog = cache(kb.store.catalog)
+    setting = read_propensity_table(
+        local_document(path), reading, options, lambda name: catalog().find(name) is not None, default
+    )
+    for warning in reading.warnings:
+        warn(warning)
+    return setting

@@ -1,0 +1,19 @@
+"""For the commands that list what a KB keeps."""
+
+from typing import Any
+
+import click
+
+
+class ListByDefault(click.Group):
+    """A group that runs its command `list` when it is given none."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names):
+            args = ["list", *args]
+        return super().parse_args(ctx, args)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave, so that the request's own defaults apply to the rest."""
+    return {name: value for name, value in options.items() if value is not None}

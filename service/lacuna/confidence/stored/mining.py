@@ -1,0 +1,92 @@
+"""Mining a KB, scoring what was found, and storing it."""
+
+from pathlib import Path
+
+from lacuna.confidence.rescoring import mechanism_in, score_on
+from lacuna.confidence.stored.listing import Selected, write_selected
+from lacuna.confidence.stored.models import MineReply, MineRequest
+from lacuna.confidence.stored.ranking import ranked, reaching
+from lacuna.jobs.models import Job
+from lacuna.jobs.runner import JobRunner
+from lacuna.kb.store import Store
+from lacuna.profile.building import current_profile
+from lacuna.profile.profile import Profile
+from lacuna.progress import Progress, silent
+from lacuna.rules.mining import mine_rules
+from lacuna.rules.stored import StoredRule, change_rules, stored_rules
+
+_RULES_IN_JOB = 50
+
+
+def mine(
+    store: Store,
+    request: MineRequest,
+    progress: Progress = silent,
+    output: Path | str | None = None,
+    format: str | None = None,
+) -> MineReply:
+    """Store the rules found, and with an `output` write them there too.
+
+    A complete run removes the mined rules that it did not find again, if it looked for their head. Nothing is
+    stored before the end, so a cancelled run changes nothing.
+    """
+    progress("Reading facts", 0, None)
+    profile = current_profile(store)
+    mechanism_in(profile, request.propensity)  # A faulty setting is refused before the long work.
+    heads = _heads(profile, request)
+    mining = mine_rules(profile, request, progress)
+
+    before = stored_rules(store).by_id
+    found = [StoredRule.of(each.rule, "mined") for each in mining.rules]
+    scores = score_on(
+        store, profile, [before.get(each.id, each) for each in found], request.propensity, progress
+    )
+    rules = ranked(reaching(scores.rules, confidence=request.min_confidence), request.sort)
+    # An uncounted rule cannot be said to reach a confidence.
+    uncounted = [] if request.min_confidence else scores.uncounted
+    kept = {each.id for each in rules} | {each.id for each in uncounted}
+
+    def is_replaced(old: StoredRule) -> bool:
+        return old.origin == "mined" and (not heads or old.rule.head.predicate in heads)
+
+    progress("Storing rules", 0, None)
+    changes = change_rules(
+        store, (each for each in found if each.id in kept), is_replaced if mining.complete else None
+    )
+    selected, notes = Selected.of(store, scores, rules, uncounted), list(mining.notes)
+    left_out: dict[str, int] = {str(cause): number for cause, number in mining.removed.items()}
+    if too_low := len(found) - len(kept):
+        left_out["min_confidence"] = too_low
+        if not kept:
+            best = max((each.confidence.value or 0 for each in scores.rules), default=0)
+            notes.append(
+                f"The minimum confidence of {request.min_confidence:g} (min_confidence) removed all "
+                f"{too_low:,} rules that were found. The best has {best:.3g}."
+            )
+    return MineReply(
+        **selected.reply_fields(store, slice(request.limit)),
+        thresholds=mining.thresholds,
+        min_confidence=request.min_confidence,
+        left_out=left_out,
+        complete=mining.complete,
+        added=changes.added,
+        removed=changes.removed,
+        notes=notes,
+        output=None if output is None else write_selected(store, selected, output, format),
+    )
+
+
+def start_mining(store: Store, jobs: JobRunner, request: MineRequest) -> Job:
+    """Mine in the background. The job's result is kept in Neo4j, so by default it lists only the best."""
+    catalog = store.catalog()
+    for head in request.heads:
+        catalog.require(head, field="heads")
+    if request.limit is None:
+        request = request.model_copy(update={"limit": _RULES_IN_JOB})
+    return jobs.submit("mine", lambda progress: mine(store, request, progress))
+
+
+def _heads(profile: Profile, request: MineRequest) -> set[str]:
+    """The predicates that the request names. Empty if it mines all."""
+    catalog = profile.snapshot.catalog
+    return {catalog.require(head, field="heads").term for head in request.heads}

@@ -1,0 +1,40 @@
+"""Choosing and ordering scored rules."""
+
+from collections.abc import Callable, Iterable
+from operator import attrgetter
+
+from lacuna.confidence.measures import ScoredRule
+from lacuna.confidence.stored.models import Order
+
+_PATHS = {
+    "confidence": "confidence.value",
+    "low": "confidence.low",
+    **{name: f"measures.{name}" for name in ("support", "predictions", "head_coverage")},
+    **{name: f"measures.estimates.{name}" for name in ("cwa", "pca", "icw", "ipw", "ipw_pca")},
+}
+
+
+def reaching(rules: Iterable[ScoredRule], **least: float | None) -> list[ScoredRule]:
+    """The rules that reach each threshold, named as for sorting. An undefined measure counts as 0."""
+    for name, threshold in least.items():
+        if threshold:
+            measure = _measure(name)
+            rules = [each for each in rules if (measure(each) or 0) >= threshold]
+    return list(rules)
+
+
+def ranked(rules: Iterable[ScoredRule], order: Order) -> list[ScoredRule]:
+    """Highest first, and the undefined last. Ties go by support and then by id, so pages never overlap."""
+    if order == "head":
+        return sorted(ranked(rules, "confidence"), key=lambda each: each.rule.head.predicate)
+    measure = _measure(order)
+
+    def key(each: ScoredRule) -> tuple[float, int, str]:
+        value = measure(each)
+        return 1 if value is None else -value, -each.measures.support, each.id
+
+    return sorted(rules, key=key)
+
+
+def _measure(name: str) -> Callable[[ScoredRule], float | None]:
+    return attrgetter(_PATHS[name])

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from lacuna.errors import InputError
 from lacuna.kb.terms import XSD, canonical, expand, resource, spellings
 from lacuna.rules.draft import Draft, Part, Passage, Reading, Word
+from lacuna.rules.rule_files import denies_identity
 from lacuna_cypher import Argument, Variable
 
 _MAX_STEPS = 20_000
@@ -72,7 +73,9 @@ class MinerReader:
         for arrow in _ANYBURL_ARROW.finditer(*passage[:3]):
             heads = cutter.cut_head(_ANYBURL, passage.start, arrow.start())
             if heads and (bodies := cutter.cut_body(_ANYBURL, arrow.end(), passage.end)):
-                return Draft(passage, heads, bodies, all_different=True, keep_names=False)
+                return Draft(
+                    passage, heads, bodies, all_different=not denies_identity(passage), keep_names=False
+                )
         raise cutter.failure()
 
     def meanings(self, text: str) -> tuple[Argument, ...]:

@@ -88,7 +88,7 @@ class RuleReader:
         given = [find_rule(text)._replace(field=f"rules.{number}") for number, text in enumerate(texts)]
         listed = [passage._replace(field="rule_file") for passage in file.passages]
         drafts = [self._parse(passage, miners) for passage in given + listed]
-        kept = [draft for draft in drafts if draft.bodies != [()] or draft.passage.line is None]
+        kept = [draft for draft in drafts if draft.bodies != [()] or draft.passage.field != "rule_file"]
         vocabulary = Vocabulary(self._catalog, kept, self._find_terms)
         rules = [self._resolve(draft, vocabulary) for draft in kept]
         return ReadRules(rules, len(drafts) - len(kept), file.warnings + self._warnings())

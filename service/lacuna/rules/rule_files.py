@@ -1,14 +1,17 @@
-"""Finds the rules in a file: one a line, perhaps among a miner's measures and log."""
+"""Finds the rules in a file: one a line, perhaps among a miner's measures and log, or in a table or JSON."""
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lacuna.rules.draft import Passage
+from lacuna.rules.rule_tables import has_rule_heading, json_rules, rule_column
 
 # Java writes numbers in the system's locale, so a comma or another minus sign may occur.
-_NUMBER = r"[-\u2212]?(?:\d[\d.,]*+(?:[eE][-+]?\d+)?|NaN|Infinity|\u221e)"
+_NUMBER = r"[-+\u2212]?(?:\d[\d.,]*+(?:[eE][-+]?\d+)?|NaN|Infinity|\u221e)"
 _MEASURES_BEFORE = re.compile(rf"\s*+(?:(?:{_NUMBER}\s++){{3}}(?=.*<=))?")
 _MEASURES_AFTER = re.compile(rf"\t{_NUMBER} *(?:\t|$)")
+_PLAIN_HORN = re.compile(r"\d+\s+\d+\s+\+")
 _ARROW = re.compile(r":-|=>|<=")
 
 _AMIE_START = re.compile(r"Starting the mining phase[. ]*(?:Using \d+ threads)?")
@@ -29,11 +32,16 @@ def split_file(text: str, source: str | None) -> RuleFile:
     Blank lines and `#` comments are skipped, and in AMIE's output so is the log. Output that has lost rules
     since AMIE counted them is an `InputError`.
     """
-    lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+    text = text.removeprefix("\ufeff")
+    if (listed := json_rules(text, source)) is not None:
+        name = source or "The rule file"
+        passages = [find_rule(rule)._replace(source=f"{name}, rule {n}") for n, rule in enumerate(listed, 1)]
+        return RuleFile(passages, {}, [])
+    lines = re.split(r"\r\n?|\n", text)
     is_amie = any(mark.match(line) for line in lines for mark in (_AMIE_START, _AMIE_HEADER, _AMIE_FOOTER))
     file = RuleFile([], {}, [])
     counted, running = 0, False
-    for number, line in enumerate(lines, 1):
+    for number, line in _cells(lines, source):
         # AMIE does not always end its last log line, so the header or a rule may follow on it.
         started = _AMIE_START.match(line)
         running |= bool(started)
@@ -57,6 +65,21 @@ def find_rule(text: str, start: int = 0) -> Passage:
     start = before.end() if before else start
     after = _MEASURES_AFTER.search(text, start)
     return Passage(text, start, start + len(text[start : after.start() if after else None].rstrip()))
+
+
+def denies_identity(passage: Passage) -> bool:
+    """Whether an AnyBURL line's confidence has a plus sign, by which Lacuna marks a plain Horn rule."""
+    return bool(_PLAIN_HORN.search(passage.text, 0, passage.start))
+
+
+def _cells(lines: Sequence[str], source: str | None) -> Iterable[tuple[int, str]]:
+    """The numbered lines, or in a table with a heading above its first rule, the cells under that."""
+    for number, line in enumerate(lines):
+        if _AMIE_HEADER.search(line) or (_ARROW.search(line) and not line.lstrip().startswith("#")):
+            break
+        if has_rule_heading(line):
+            return rule_column(lines, number, source)
+    return enumerate(lines, 1)
 
 
 def _holds_rule(passage: Passage, *, is_amie: bool) -> bool:

@@ -6,7 +6,7 @@ from lacuna.compiled import inlined
 from lacuna.kb.relation import Counts, Mask
 from lacuna.rules.matcher.index import Index, holds, neighbours
 from lacuna.rules.mining.found import MAX_ATOMS, NONE, SUPPORT, A, B, C, D, atoms_of, rename
-from lacuna.rules.mining.search import Search
+from lacuna.rules.mining.search import Search, batches
 
 _UNBOUND = -1
 _FACTS_PER_TASK = 200_000
@@ -25,15 +25,14 @@ def circular_support(search: Search, rows: Counts) -> Counts:
         _count(search.index, atoms, supports, search.symmetric, values, found, search.stop)
         counts[some] = found
 
-    work = np.cumsum(search.sizes[rows[suspects, 0]]) // _FACTS_PER_TASK
-    tasks = np.split(suspects, np.flatnonzero(np.diff(work)) + 1) if len(suspects) else []
+    tasks = batches(suspects, search.sizes[rows[suspects, 0]], _FACTS_PER_TASK)
     for _ in search.map("Checking rules", count, tasks):
         pass
     return counts
 
 
 def _may_be_circular(search: Search, rows: Counts) -> Mask:
-    """Whether a body atom can be the head, without some predicate linking a term to itself that never does."""
+    """Whether a body atom can be the head, given which predicates ever link a term to itself."""
     has_loops = np.array([(facts.subjects == facts.objects).any() for facts in search.relations], bool)
     possible, heads = np.zeros(len(rows), bool), rows[:, 0]
     for atom in range(1, MAX_ATOMS):
@@ -79,7 +78,7 @@ def _count(
 
 @inlined
 def _is_circular(index: Index, atoms: Counts, symmetric: bool, values: Counts) -> bool:
-    """A proof through the head fact is quick to find, since that binds variables. Only then is another sought."""
+    """A proof through the head fact is sought first, which is quick since it binds variables."""
     through_head, attempt, last = False, 2, 2 * MAX_ATOMS
     while True:
         _unbind(atoms, values)

@@ -3,6 +3,8 @@
 from lacuna.rules.mining.options import Cause
 from lacuna.rules.mining.search import Search
 
+ONLY_TWINS = "No other rules were found, so these are the ones that only say that predicates are twins."
+
 _THRESHOLDS: dict[Cause, str] = {
     "min_support": "minimum support",
     "min_head_coverage": "minimum head coverage",

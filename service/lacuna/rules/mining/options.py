@@ -33,13 +33,13 @@ class MiningOptions(Model):
     max_atoms: int = Field(default=3, ge=2, le=4)
     """The atoms of a rule, its head included."""
     constants: bool = False
-    """Also find rules that name an entity, a class or a value."""
+    """Also find rules of up to three atoms that name an entity, a class or a value."""
     all: bool = False
     """Mine every predicate as it is recorded, keep rules that add nothing, and use AMIE's thresholds."""
     heads: list[Term] = Field(default=[], max_length=10_000)
     """Only rules for these predicates."""
     min_head_size: int | None = Field(default=None, ge=1, le=10**12)
-    """The facts of the head predicate. By default 1; with `all` 100, or `min_support` if that is given."""
+    """The facts of the head predicate. By default 1; with `all` 100, unless `min_support` is given."""
     min_support: int | None = Field(default=None, ge=1, le=10**12)
     """The facts that a rule predicts. By default from 3 to 25, by the size of the KB; with `all` 1."""
     min_head_coverage: float | None = Field(default=None, ge=0, le=1)
@@ -59,7 +59,7 @@ class MiningOptions(Model):
         """Those that were given, and defaults for the rest."""
         defaults = {"min_head_coverage": 0.01, "min_cwa": 0.1, "min_pca": 0.1}
         if self.all:
-            defaults |= {"min_head_size": self.min_support or 100, "min_support": 1}
+            defaults |= {"min_head_size": 1 if self.min_support else 100, "min_support": 1}
         else:  # The more facts there are, the more often a few of them agree by chance.
             defaults |= {"min_head_size": 1, "min_support": min(max(round(num_facts ** (1 / 3) / 4), 3), 25)}
         return Thresholds(**defaults | self.model_dump(include=set(defaults), exclude_none=True))

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from lacuna.rules.mining.circular import circular_support
 from lacuna.rules.mining.found import (
     BODY_SIZE,
     NONE,
+    PCA_SIDE,
     PCA_SIZE,
     SUPPORT,
     WIDTH,
@@ -25,7 +28,7 @@ from lacuna.rules.mining.found import (
     atoms_of,
     swap,
 )
-from lacuna.rules.mining.notes import write_notes
+from lacuna.rules.mining.notes import ONLY_TWINS, write_notes
 from lacuna.rules.mining.options import Cause, MiningOptions
 from lacuna.rules.mining.redundancy import fingerprints, no_better, repeats_an_atom
 from lacuna.rules.mining.results import MinedRule, Mining
@@ -39,6 +42,18 @@ _DOUBT = 5
 
 
 def run(profile: Profile, options: MiningOptions, progress: Progress) -> Mining:
+    mining = _run_once(profile, options, progress)
+    if mining.complete and not mining.rules and not options.all and any(profile.twins):
+        # To say that there are no rules would be wrong where one predicate plainly follows from another.
+        apart = replace(profile, twins=[()] * len(profile.twins))
+        shortest = {"max_atoms": 2, "constants": False, **mining.thresholds.model_dump()}
+        of_twins = _run_once(apart, options.model_copy(update=shortest), progress)
+        if of_twins.rules:
+            return replace(of_twins, notes=[ONLY_TWINS, *of_twins.notes])
+    return mining
+
+
+def _run_once(profile: Profile, options: MiningOptions, progress: Progress) -> Mining:
     progress("Indexing facts", 0, None)
     search = Search(profile, options, progress)
     removed = Counter[Cause]({"min_head_size": int((search.wanted & ~search.is_head).sum())})
@@ -76,8 +91,8 @@ def _collect(search: Search, removed: Counter[Cause]) -> tuple[Counts, bool]:
                 total += len(parts[-1])
                 if total > max(_MAX_ROWS, search.options.max_rules):
                     raise InputError(
-                        f"Mining was stopped at {total:,} rules, which is too many to hold. Raise min_support "
-                        "or another threshold, or mine for a few heads only."
+                        f"Mining was stopped at {total:,} rules, which is too many to hold. Raise "
+                        "min_support or another threshold, or mine for a few heads only."
                     )
     except OutOfTimeError:
         in_time = False
@@ -149,12 +164,11 @@ def _build(snapshot: Snapshot, rows: Counts, sizes: Counts) -> list[MinedRule]:
     def atom(predicate: int, subject: int, object_: int) -> Atom:
         return Atom(snapshot.catalog.predicates[predicate].term, argument(subject), argument(object_))
 
-    rules = []
-    for row, head_size in zip(rows.tolist(), sizes[rows[:, 0]].tolist(), strict=True):
-        body = tuple([atom(row[n], row[n + 1], row[n + 2]) for n in range(3, SUPPORT, 3) if row[n] != NONE])
-        support, body_size, pca_size, side = row[SUPPORT:]
-        rule = Rule(atom(*row[:3]), body)
-        rules.append(
-            MinedRule(rule, support, body_size, pca_size, "object" if side else "subject", head_size)
-        )
-    return rules
+    # By column, since a list for each row would double the objects that the garbage collector has to visit.
+    lengths = (rows[:, 3:SUPPORT:3] != NONE).sum(axis=1).tolist()
+    atoms = atoms_of(rows).reshape(-1, 3)
+    stream = map(atom, *atoms[atoms[:, 0] != NONE].T.tolist())
+    rules = [Rule(next(stream), tuple(islice(stream, length))) for length in lengths]
+    sides = [("subject", "object")[side] for side in rows[:, PCA_SIDE].tolist()]
+    counts = rows[:, SUPPORT:PCA_SIDE].T.tolist()
+    return list(map(MinedRule._make, zip(rules, *counts, sides, sizes[rows[:, 0]].tolist(), strict=True)))

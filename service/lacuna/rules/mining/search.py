@@ -98,6 +98,12 @@ class Search:
         return rare, {"min_support": few, "min_head_coverage": int(rare.sum()) - few}
 
 
+def batches(items: Counts, costs: Counts, cost_per_batch: int) -> list[Counts]:
+    """Consecutive items, in batches of about the same cost."""
+    ends = np.flatnonzero(np.diff(np.cumsum(costs) // cost_per_batch)) + 1
+    return np.split(items, ends) if len(items) else []
+
+
 def _facts_to_mine(profile: Profile, options: MiningOptions, asked: list[int]) -> tuple[list[Relation], Mask]:
     """Each family of twins is mined as one predicate: a head that was asked for, or else its leader."""
     relations, symmetric = list(profile.snapshot.relations), np.zeros(len(profile.roles), bool)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lacuna.compiled import inlined
-from lacuna.kb.relation import Counts, Ids
+from lacuna.kb.relation import Counts, Ids, Mask
 from lacuna.rules.matcher.index import first_at_least
 from lacuna.rules.mining.edges import Edges
 
@@ -23,17 +23,25 @@ _SEARCH_COST = 12
 class Supports(NamedTuple):
     """Steps lead from the head's subject towards its object."""
 
+    heads: Counts
     keys: Counts
     """Each holds two steps, and whether they form a path or lie side by side."""
     counts: Counts
 
     @classmethod
+    def joined(cls, parts: "list[Supports]") -> "Supports":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @classmethod
     def total(cls, parts: "list[Supports]") -> "Supports":
-        if len(parts) == 1:
-            return parts[0]
-        keys, places = np.unique(np.concatenate([part.keys for part in parts]), return_inverse=True)
-        counts = np.bincount(places, np.concatenate([part.counts for part in parts]), len(keys))
-        return cls(keys, counts.astype(np.int64))
+        """The sum over the shares of one head's facts."""
+        joined = cls.joined(parts)
+        keys, places = np.unique(joined.keys, return_inverse=True)
+        counts = np.bincount(places, joined.counts, len(keys)).astype(np.int64)
+        return cls(joined.heads[: len(keys)], keys, counts)
+
+    def only(self, kept: Mask) -> "Supports":
+        return Supports(*(column[kept] for column in self))
 
     def bodies(self) -> tuple[Counts, Counts, Counts]:
         """1 for a path, the first step and the second. A body of one atom is that step beside itself."""
@@ -58,7 +66,7 @@ class SupportCounter(threading.local):
                 break
             self._make_table(4 * len(self._table))
         used = self._used[:size]
-        found = Supports(self._table[used, _KEY], self._table[used, _COUNT])
+        found = Supports(np.full(size, head), self._table[used, _KEY], self._table[used, _COUNT])
         self._table[used] = 0
         return found
 

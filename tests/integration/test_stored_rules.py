@@ -225,7 +225,7 @@ def test_the_commands_mine_and_explain_with_labels(kb, run_cli, tmp_path):
     rows = [f"Q{n}\tP1\tQ1{n}" for n in range(6)] + [f"Q{n}\tP2\tQ1{n}" for n in range(3)]
     (tmp_path / "kb.tsv").write_text("\n".join(rows))
     (tmp_path / "labels.tsv").write_text("P1\tborn in\nP2\tresidence\nQ0\tAnn\nQ1\tAnn\nQ10\t[red]Oslo\n")
-    kb.import_files(tmp_path / "kb.tsv", labels=[tmp_path / "labels.tsv"])
+    kb.import_files(tmp_path / "kb.tsv", labels=str(tmp_path / "labels.tsv"))
     estimate = run_cli("mine", "--estimate")
     assert f"{kb.stats().facts} facts" in estimate.stdout
     assert " MB " in estimate.stdout

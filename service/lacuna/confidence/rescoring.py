@@ -22,8 +22,9 @@ from lacuna.progress import Progress, silent
 from lacuna.rules.stored import StoredRule, stored_rules
 from lacuna_cypher import Rule
 
-_RULES_AT_ONCE = 1024
-"""Their coverages are in memory together."""
+_TERMS_AT_ONCE = 2**25
+"""A coverage may list every term, so the larger the KB, the fewer are in memory together."""
+_FEWEST_RULES_AT_ONCE = 128
 _SHARE_OF_TIME_LIMIT = 0.1
 """What one stored rule may take. Every list waits for it, whoever stored it."""
 
@@ -78,10 +79,11 @@ def score_on(
     rules: Sequence[StoredRule],
     setting: Propensity | None,
     progress: Progress = silent,
+    threads: int | None = None,
 ) -> Rescored:
     """Score rules that are stored or about to be, through the workspace's cache."""
     mechanism = mechanism_in(profile, setting)
-    measures = _recall_or_measure(store, profile, rules, setting, mechanism, progress)
+    measures = _recall_or_measure(store, profile, rules, setting, mechanism, progress, threads)
     counted = [each for each, found in zip(rules, measures, strict=True) if found]
     recursion = recursive_in(profile, [each.rule for each in counted])
     uncounted = [each for each, found in zip(rules, measures, strict=True) if not found]
@@ -103,7 +105,12 @@ def mechanism_in(profile: Profile, setting: Propensity | None) -> Mechanism | No
 
 
 def measure_on_snapshot(
-    snapshot: Snapshot, rules: Sequence[Rule], mechanism: Mechanism | None, seconds: float, progress: Progress
+    snapshot: Snapshot,
+    rules: Sequence[Rule],
+    mechanism: Mechanism | None,
+    seconds: float,
+    progress: Progress,
+    threads: int | None = None,
 ) -> Iterator[tuple[int, Measures | LimitError]]:
     """Each rule's position and its measures, or why it was stopped, in no set order."""
     # Loading numba takes longer than listing rules that are counted already.
@@ -112,14 +119,15 @@ def measure_on_snapshot(
     matcher, measure = Matcher(snapshot, seconds=seconds), Measurer(mechanism).measure
     # The matcher searches a body once for all rules of a call that share it.
     order = sorted(range(len(rules)), key=lambda number: rules[number].predicates)
-    done = 0
+    done, at_once = 0, max(_TERMS_AT_ONCE // (len(snapshot.terms) + 1), _FEWEST_RULES_AT_ONCE)
 
     def report(stage: str, more: int, total: int | None) -> None:
         progress("Scoring rules", done + more, len(rules))
 
     report("", 0, None)
-    while numbers := order[done : done + _RULES_AT_ONCE]:
-        for number, found in zip(numbers, matcher.cover([rules[n] for n in numbers], report), strict=True):
+    while numbers := order[done : done + at_once]:
+        coverages = matcher.cover([rules[n] for n in numbers], report, threads=threads)
+        for number, found in zip(numbers, coverages, strict=True):
             yield number, found if isinstance(found, LimitError) else measure(rules[number], found)
         done += len(numbers)
 
@@ -131,6 +139,7 @@ def _recall_or_measure(
     setting: Propensity | None,
     mechanism: Mechanism | None,
     progress: Progress,
+    threads: int | None,
 ) -> list[Measures | None]:
     catalog, seconds = profile.snapshot.catalog, seconds_per_rule(store)
     key = "weighted measures" if setting else "measures"
@@ -147,7 +156,7 @@ def _recall_or_measure(
     }
     if stale := [each for each in rules if each.id not in known or known[each.id][0] != versions[each.id]]:
         fresh = measure_on_snapshot(
-            profile.snapshot, [each.rule for each in stale], mechanism, seconds, progress
+            profile.snapshot, [each.rule for each in stale], mechanism, seconds, progress, threads
         )
         for number, found in fresh:
             id = stale[number].id

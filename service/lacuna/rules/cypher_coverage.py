@@ -65,7 +65,7 @@ def cover_rules(store: Store, rules: Sequence[Rule], progress: Progress = silent
 
 def cypher_of(rule: Rule, schema: Schema, predictions: int) -> Query:
     """The query that gives all pairs of a rule which predicts this many."""
-    return query_for(_body(rule.canonical()), schema, predictions)
+    return query_for(_body(rule), schema, predictions)
 
 
 class _Batch:

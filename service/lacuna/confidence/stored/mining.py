@@ -39,7 +39,12 @@ def mine(
     before = stored_rules(store).by_id
     found = [StoredRule.of(each.rule, "mined") for each in mining.rules]
     scores = score_on(
-        store, profile, [before.get(each.id, each) for each in found], request.propensity, progress
+        store,
+        profile,
+        [before.get(each.id, each) for each in found],
+        request.propensity,
+        progress,
+        request.threads,
     )
     rules = ranked(reaching(scores.rules, confidence=request.min_confidence), request.sort)
     # An uncounted rule cannot be said to reach a confidence.

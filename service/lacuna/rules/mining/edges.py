@@ -7,6 +7,7 @@ import numpy as np
 from lacuna.compiled import compiled
 from lacuna.kb.relation import Counts, Ids
 from lacuna.rules.matcher.index import Index
+from lacuna.rules.mining.prefetching import prefetch
 
 
 class Edges(NamedTuple):
@@ -35,10 +36,15 @@ def build_edges(index: Index, sizes: Counts) -> Edges:
 @compiled
 def _fill(index: Index, edges: Edges, term_ends: Counts, step_ends: Counts) -> None:
     others, steps, sources, targets = edges.others, edges.steps, edges.sources, edges.targets
+    last = len(others) - 1
     for term in range(len(term_ends) - 1):
         for slot in range(index.term_slots[term], index.term_slots[term + 1]):
             step = index.slot_steps[slot]
             for position in range(index.slot_starts[slot], index.slot_starts[slot + 1]):
+                prefetch(term_ends, index.terms[min(position + 32, last)])
+                soon = term_ends[index.terms[min(position + 16, last)]]
+                prefetch(others, soon)
+                prefetch(steps, soon)
                 other = index.terms[position]
                 others[term_ends[other]], steps[term_ends[other]] = term, step ^ 1
                 sources[step_ends[step]], targets[step_ends[step]] = term, other

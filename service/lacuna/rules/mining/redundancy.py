@@ -4,12 +4,12 @@ Rules are compared by 64-bit fingerprints, so that millions of them take a few a
 """
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lacuna.kb.relation import Counts, Floats, Mask
+from lacuna.kb.relation import Counts, Mask
 from lacuna.rules.mining.found import MAX_ATOMS, NONE, PCA_SIZE, SUPPORT, A, B, C, D, atoms_of, rename, swap
 
 Prints = NDArray[np.uint64]
@@ -36,28 +36,31 @@ def repeats_an_atom(rows: Counts, symmetric: Mask) -> Mask:
 
 
 def no_better(rows: Counts, prints: Prints, symmetric: Mask) -> Mask:
-    """Whether another of these distinct rules is more general, and has at least the same PCA confidence.
+    """Whether a simpler one of these distinct rules has at least the same PCA confidence.
 
-    It is more general if it has only a part of the body, or a variable in place of the head's constant.
+    It is simpler if it has only a part of the body, or a variable in place of the head's constant. A rule that
+    is left after making inner variables equal to others, as in a walk there and back, also needs the support.
     """
-    confidences = rows[:, SUPPORT] / rows[:, PCA_SIZE]
-    order = np.argsort(prints)
-    known, their_confidences = prints[order], confidences[order]
+    confidences, order = rows[:, SUPPORT] / rows[:, PCA_SIZE], np.argsort(prints)
+    known, beaten = prints[order], np.zeros(len(rows), bool)
 
-    def confidence_of(wanted: Prints) -> Floats:
-        places = np.searchsorted(known, wanted).clip(max=len(known) - 1)
-        return np.where(known[places] == wanted, their_confidences[places], -1)
+    def compare(some: Counts, form: Counts, parts: list[tuple[int, ...]], min_supports: Counts | int) -> None:
+        spellings = _spellings(form, symmetric)
+        for part in parts:
+            wanted = _print_of(spellings, part)
+            others = order[np.searchsorted(known, wanted).clip(max=len(known) - 1)]
+            as_good = (confidences[others] >= confidences[some]) & (rows[others, SUPPORT] >= min_supports)
+            beaten[some] |= (prints[others] == wanted) & (others != some) & as_good
 
-    beaten = np.zeros(len(rows), bool)
     for chunk, atoms in _chunks(rows):
-        best, own = np.full(len(atoms), -1.0), prints[chunk]
-        general = _without_head_constant(atoms)
-        for form in (atoms,) if np.array_equal(general, atoms) else (atoms, general):
-            spellings = _spellings(form, symmetric)
-            for part in (*_PARTS, _BODY):
-                wanted = _print_of(spellings, part)
-                best = np.maximum(best, np.where(wanted == own, -1, confidence_of(wanted)))
-        beaten[chunk] = best >= confidences[chunk]
+        some = chunk.start + np.arange(len(atoms))
+        compare(some, atoms, _PARTS, 0)
+        if (atoms[:, 0, 1:] >= 0).any():
+            compare(some, _without_head_constant(atoms), [*_PARTS, _BODY], 0)
+        if (longest := (atoms[:, -1, 0] != NONE) & ~beaten[chunk]).any():
+            for c, d in product((A, B, C), (A, B, C, D)):
+                folded = rename(rename(atoms[longest], C, c), D, d)
+                compare(some[longest], folded, _PARTS, rows[some[longest], SUPPORT])
     return beaten
 
 

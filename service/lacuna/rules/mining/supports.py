@@ -8,16 +8,22 @@ import threading
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lacuna.compiled import inlined
 from lacuna.kb.relation import Counts, Ids, Mask
 from lacuna.rules.matcher.index import first_at_least
 from lacuna.rules.mining.edges import Edges
+from lacuna.rules.mining.prefetching import prefetch
+
+Places = NDArray[np.uint32]
 
 _KEY, _COUNT, _LAST_FACT = range(3)
 _SPREAD = 0x2545F4914F6CDD1D
 _SEARCH_COST = 12
 """A binary search among a hub's neighbours costs about as much as noting the places of this many."""
+_FEW = 24
+"""So few neighbours are searched, which unlike noting them reads no distant memory."""
 
 
 class Supports(NamedTuple):
@@ -53,7 +59,7 @@ class SupportCounter(threading.local):
 
     def __init__(self, edges: Edges, stop: Counts) -> None:
         self._edges, self._stop = edges, stop
-        self._places = np.zeros(len(edges.term_starts), np.int64)
+        self._places = np.zeros(len(edges.term_starts), np.uint32)
         self._make_table(2**15)
 
     def count(self, head: int, part: int, num_parts: int) -> Supports:
@@ -76,7 +82,7 @@ class SupportCounter(threading.local):
 
 @inlined
 def _count(
-    edges: Edges, head: int, first: int, last: int, places: Counts, table: Counts, used: Counts, stop: Counts
+    edges: Edges, head: int, first: int, last: int, places: Places, table: Counts, used: Counts, stop: Counts
 ) -> int:
     """Fill a hash table, and give the number of its rows in use. If that is `len(used)`, it was too small."""
     starts, others, steps = edges.term_starts, edges.others, edges.steps
@@ -84,6 +90,7 @@ def _count(
     for back in range(2):  # Each fact is taken up from the end that has more neighbours.
         offset, source, noted, searches = edges.step_starts[2 * head + back], -1, False, 0
         for fact in range(offset + first, offset + last):
+            _look_ahead(edges, fact)
             big, small = edges.sources[fact], edges.targets[fact]
             low, high = starts[big], starts[big + 1]
             degree = starts[small + 1] - starts[small]
@@ -94,7 +101,7 @@ def _count(
             if big != source:
                 source, noted, searches = big, False, 0
             searches += degree
-            if not noted and searches * _SEARCH_COST > high - low:
+            if not noted and searches * _SEARCH_COST > high - low > _FEW:
                 noted = True
                 for place in range(high - 1, low - 1, -1):
                     places[others[place]] = place + 1
@@ -102,15 +109,25 @@ def _count(
             for far in range(starts[small], starts[small + 1]):
                 middle = others[far]
                 # A place that was noted for another term lies outside this one's range.
-                near = places[middle] - 1 if noted else first_at_least(others, low, high, middle)
+                near = np.int64(places[middle]) - 1 if noted else first_at_least(others, low, high, middle)
                 while low <= near < high and others[near] == middle:
                     one, two = (steps[far], steps[near]) if back else (steps[near], steps[far])
                     size = _add(table, used, size, np.int64(one) << 32 | np.int64(two ^ 1) << 1 | 1, fact)
                     near += 1
 
-            near = places[small] - 1 if noted else first_at_least(others, low, high, small)
+            near = np.int64(places[small]) - 1 if noted else first_at_least(others, low, high, small)
             size = _add_side_by_side(steps, near, _end_of(others, near, high), back, head, table, used, size)
     return size
+
+
+@inlined
+def _look_ahead(edges: Edges, fact: int) -> None:
+    soon, later = min(fact + 8, len(edges.sources) - 1), min(fact + 16, len(edges.sources) - 1)
+    prefetch(edges.term_starts, edges.sources[later])
+    prefetch(edges.term_starts, edges.targets[later])
+    prefetch(edges.others, edges.term_starts[edges.sources[soon]])
+    prefetch(edges.others, edges.term_starts[edges.targets[soon]])
+    prefetch(edges.steps, edges.term_starts[edges.sources[soon]])
 
 
 @inlined

@@ -45,4 +45,5 @@ def test_choices_outlive_the_facts_and_show_what_breaks_them(kb, api, run_cli):
     assert "True of 100 facts, with 102 exceptions:" in run_cli("constraints", "--kind", "at_most").stdout
     assert json.loads(run_cli("constraints", "reset", added["id"], "--json").stdout)["constraints"] == []
     with pytest.raises(InputError, match="Did you mean Person"):
-        kb.constraints.add("domain", "bornIn", classes=["person"])
+        kb.constraints.add("domain", "bornIn", classes=["Persn"])
+    assert kb.constraints.add("domain", "bornin", classes=["person"]).definition.classes == ["Person"]

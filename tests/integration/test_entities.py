@@ -31,6 +31,9 @@ def test_search_and_languages(kb, api, run_cli):
     assert api.get("/v1/search?text=a&language=in French").status_code == 422
 
     assert [hit.entity for hit in kb.entities.search("geneva", type="canton").hits] == [f"{EX}q2"]
+    kb.change(add=[(f"{EX}Canton", "rdfs:subClassOf", f"{EX}Region"), (f"{EX}q2", "rdfs:label", '"Gen"@rm')])
+    [canton] = kb.entities.search("gen", type="region").hits
+    assert (canton.entity, canton.matched) == (f"{EX}q2", canton.name)
     assert [hit.entity for hit in kb.entities.search(f"{EX}q2").hits] == [f"{EX}q2"]
     with pytest.raises(InputError, match=r"no class cant\. Did you mean Canton"):
         kb.entities.search("geneva", type="cant")

@@ -106,3 +106,8 @@ def test_the_report_stands_alone_and_text_stays_text():
     assert f"with soil = {soil}" in "".join(plots[1].itertext())
     assert "<h2>&lt;i&gt;{{ 1 + 1 }}</h2>" in page
     assert not re.search(r'<b>|<script|src=|href="[^#]', page)
+
+
+def test_a_predicate_can_be_given_by_its_label():
+    triples = [*garden(lambda *_: 0.5), ("height", "rdfs:label", '"Taille"@fr')]
+    assert reply_for(triples, "taille").predicates[0].predicate == "height"

@@ -167,3 +167,30 @@ def test_thousands_of_predicates():
     ]
     reply = gaps_of(triples)
     assert (reply.total, reply.total_groups, len(reply.groups)) == (1000, 1000, 20)
+
+
+def test_a_class_includes_its_subclasses():
+    hierarchy = [("Ship", "rdfs:subClassOf", "Vessel"), ("Vessel", "rdfs:subClassOf", "Vehicle")]
+    assert gaps_of([*fleet(), *hierarchy], class_="Vehicle").total == 6
+
+
+@pytest.mark.parametrize(
+    ("fields", "total"),
+    [
+        ({"class": "ship"}, 6),
+        ({"class": "batiment"}, 6),
+        ({"predicate": "prefLabel"}, 1),
+        ({"predicate": "Place of the wreck"}, 3),
+        ({"entity": "Navire 3"}, 1),
+    ],
+)
+def test_filters_take_the_names_that_are_shown(fields, total):
+    names = [("Ship", "rdfs:label", '"Bâtiment"@fr'), ("wreckSite", "rdfs:label", '"place of the wreck"@en')]
+    assert gaps_of([*fleet(), *names], **fields).total == total
+
+
+def test_a_shared_name_is_refused_but_a_term_goes_first():
+    triples = [*fleet(), ("ark", "rdf:type", "http://example.org/Ship")]
+    assert gaps_of(triples, class_="Ship").total == 6
+    with pytest.raises(InputError, match=r"several terms: Ship, http://example\.org/Ship\. Give one"):
+        gaps_of(triples, class_="ship")

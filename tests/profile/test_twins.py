@@ -107,3 +107,9 @@ def test_thousands_of_predicates():
     facts = [(f"a{k}_{i}", f"p{k}", f"b{i}") for k in range(5000) for i in range(3)]
     found = profile(facts + [(f"a{i}", f"p{k}", '"true"') for k in range(5000) for i in range(3)] + FAMILY)
     assert len(found.leading) == 5001
+
+
+def test_a_declared_inverse_counts_from_its_first_fact():
+    facts = [*pairs("teaches", range(30)), ("teaches", "owl:inverseOf", "learnsFrom")]
+    assert twins(facts, "teaches") == set()
+    assert twins([*facts, ("x", "learnsFrom", "y")], "teaches") == {("learnsFrom", "inverse", "used")}

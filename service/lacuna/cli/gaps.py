@@ -18,7 +18,7 @@ _NOTHING = "No gaps found. A lower --min-share also finds what fewer peers have.
 
 
 @click.command()
-@click.option("--class", "class_", metavar="CLASS", help="Only the gaps of this class's members.")
+@click.option("--class", "class_", metavar="CLASS", help="Only the gaps of this class and its subclasses.")
 @click.option("--predicate", metavar="PREDICATE", help="Only gaps in this predicate.")
 @click.option("--entity", metavar="ENTITY", help="Only the gaps of this entity.")
 @click.option("--kind", metavar="KIND", help="predicate, language or twin.")

@@ -2,14 +2,15 @@
 
 import json
 import threading
-from collections.abc import Callable, Collection, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from lacuna.kb.catalog import Catalog
 from lacuna.kb.snapshot import Snapshot
+from lacuna.profile.caching import cached, stamp_of
 from lacuna.profile.corrections import KIND, Corrections
 from lacuna.profile.declarations import Declarations
 from lacuna.profile.overlaps import alike_in_size, mirrored, observed_links
@@ -19,9 +20,6 @@ from lacuna.profile.twins import join, stated_links
 
 if TYPE_CHECKING:
     from lacuna.kb.store import Store
-
-_METHOD = 1
-"""Raise it when roles or twins are found in another way, so that no cache serves the old ones."""
 
 _profiles: "WeakKeyDictionary[Store, Profile]" = WeakKeyDictionary()
 _lock = threading.Lock()
@@ -45,7 +43,7 @@ def current_profile(store: "Store", catalog: Catalog | None = None) -> Profile:
     snapshot, corrections = store.snapshot(catalog), Corrections.of(store.entries.read(KIND))
     with _lock:
         known = _profiles.get(store)
-        if not known or known.stamp != _stamp(snapshot.catalog, corrections.version):
+        if not known or known.stamp != stamp_of(snapshot.catalog, corrections.version):
             _profiles[store] = known = _correct(snapshot, _recall(store, snapshot), corrections)
         return known
 
@@ -56,8 +54,10 @@ def families_of(store: "Store", catalog: Catalog, terms: Collection[str]) -> dic
     It reads only the predicates that could be twins of these. It may raise `StaleReadError`.
     """
     stored = store.entries.read(KIND)
-    key, stamp = f"families {json.dumps(sorted(terms))}", _stamp(catalog, stored.version)
-    twins = _cached(store, key, stamp, lambda: _find_twins(store, catalog, Corrections.of(stored), terms))
+    key, stamp = f"families {json.dumps(sorted(terms))}", stamp_of(catalog, stored.version)
+    twins = cached(
+        store.cache, key, stamp, lambda: _find_twins(store, catalog, Corrections.of(stored), terms)
+    )
     return {term: frozenset([term, *twins.get(term, ())]) for term in terms}
 
 
@@ -97,17 +97,8 @@ def _find(snapshot: Snapshot) -> _Findings:
 
 
 def _recall(store: "Store", snapshot: Snapshot) -> _Findings:
-    roles, links = _cached(store, "profile", _stamp(snapshot.catalog, 0), lambda: _find(snapshot))
+    roles, links = cached(store.cache, "profile", stamp_of(snapshot.catalog, 0), lambda: _find(snapshot))
     return _Findings([(role, Reason(*reason)) for role, reason in roles], [Link(*row) for row in links])
-
-
-def _cached(store: "Store", key: str, stamp: str, compute: Callable[[], object]) -> Any:
-    """What `compute` gives, as JSON reads it back."""
-    stored = store.cache.get(key, stamp)
-    if not stored:
-        stored = [np.frombuffer(json.dumps(compute()).encode(), np.uint8)]
-        store.cache.put(key, stamp, stored)
-    return json.loads(stored[0].tobytes())
 
 
 def _correct(snapshot: Snapshot, findings: _Findings, corrections: Corrections) -> Profile:
@@ -118,8 +109,4 @@ def _correct(snapshot: Snapshot, findings: _Findings, corrections: Corrections) 
             reasons[predicate.id] = Reason("user", f"Set by a user. It would be {roles[predicate.id]}.")
             roles[predicate.id] = role
     twins, links = join(len(roles), [*corrections.links(catalog), *findings.links])
-    return Profile(snapshot, roles, twins, _stamp(catalog, corrections.version), reasons, links)
-
-
-def _stamp(catalog: Catalog, corrections_version: int) -> str:
-    return f"{_METHOD} {catalog.id} {catalog.change} {corrections_version}"
+    return Profile(snapshot, roles, twins, stamp_of(catalog, corrections.version), reasons, links)

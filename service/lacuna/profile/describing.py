@@ -13,6 +13,7 @@ from lacuna.kb.terms import RDF, XSD_STRING
 from lacuna.paging import slice_page
 from lacuna.profile.building import current_profile
 from lacuna.profile.labels import labels_of
+from lacuna.profile.lookup import find_predicate
 from lacuna.profile.predicate_models import (
     PredicateInfo,
     PredicatesReply,
@@ -32,7 +33,7 @@ def list_predicates(store: Store, request: PredicatesRequest) -> PredicatesReply
     """One page of the profile. An unknown predicate is an `InputError`."""
     profile = current_profile(store)
     catalog, order = profile.snapshot.catalog, get_args(Role)
-    named = [catalog.require(request.predicate, field="predicate")] if request.predicate else None
+    named = [find_predicate(profile, request.predicate, "predicate")] if request.predicate else None
     chosen = [p for p in named or catalog.by_term.values() if request.role in (None, profile.roles[p.id])]
     chosen.sort(key=lambda p: (order.index(profile.roles[p.id]), -p.facts, p.term))
     page, cursor = slice_page(request, len(chosen))

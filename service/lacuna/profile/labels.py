@@ -12,6 +12,7 @@ from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.store import Store
 from lacuna.kb.terms import is_literal, spellings
 from lacuna.model import Labels, Languages, Model, Term
+from lacuna.profile.caching import stamp_of
 from lacuna.profile.corrections import KIND, Corrections
 from lacuna.profile.languages import wanted_languages
 from lacuna.profile.naming import Naming, is_known_label, plain_name
@@ -45,7 +46,7 @@ def labels_of(store: Store, terms: Iterable[str], language: str | None = None) -
     resources = [term for term in dict.fromkeys(terms) if not is_literal(term)]
     catalog, languages = store.catalog(), wanted_languages(store.settings, language)
     corrections = Corrections.of(store.entries.read(KIND))
-    if stored := store.cache.get(_CACHE_KEY, _stamp(catalog, corrections.version)):
+    if stored := store.cache.get(_CACHE_KEY, stamp_of(catalog, corrections.version)):
         naming = Naming.of(catalog.predicates[number].term for number in stored[0].tolist())
         return _choose(resources, _read(store, catalog, resources, naming.shown), naming, languages)
 
@@ -65,7 +66,7 @@ def labels_of(store: Store, terms: Iterable[str], language: str | None = None) -
     naming, known = naming_of(profile), profile.snapshot.catalog
     numbers = np.array([known.by_term[term].id for term in naming.shown], np.int32)
     if Corrections.of(store.entries.read(KIND)).version == corrections.version:
-        store.cache.put(_CACHE_KEY, _stamp(known, corrections.version), [numbers])
+        store.cache.put(_CACHE_KEY, stamp_of(known, corrections.version), [numbers])
     return _choose(resources, values, naming, languages)
 
 
@@ -152,7 +153,3 @@ def _choose(
 
 def _presumed_role(predicate: str) -> str | None:
     return "label" if is_known_label(predicate) else None
-
-
-def _stamp(catalog: Catalog, corrections_version: int) -> str:
-    return f"{catalog.id} {catalog.change} {corrections_version}"

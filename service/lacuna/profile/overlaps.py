@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lacuna.kb.catalog import Predicate
-from lacuna.kb.relation import Counts, Floats, Ids, Mask, Relation, pair_keys
+from lacuna.kb.relation import Counts, Ids, Mask, Relation, pair_keys
 from lacuna.profile.profile import Link
+from lacuna.profile.shares import share_interval
 from lacuna.profile.usage import NEARLY_ALL, tally
 from lacuna.profile.vocabularies import words
 
@@ -64,7 +65,10 @@ def observed_links(relations: Mapping[Predicate, Relation]) -> list[Link]:
     telling = varied[found.first] & varied[found.second]
     always, agree = (telling & _nearly_all(found.shared, total) for total in (larger, comparable))
     often = (
-        telling & found.inverse & (found.shared >= _MIN_OFTEN) & (_lower_bound(found.shared, larger) > 0.5)
+        telling
+        & found.inverse
+        & (found.shared >= _MIN_OFTEN)
+        & (share_interval(found.shared, larger)[0] > 0.5)
     )
     mirrors = set(mirrored(predicates))
 
@@ -135,11 +139,4 @@ def _comparable(found: _Overlaps, ends: "csr_array") -> Counts:
 
 
 def _nearly_all(some: Counts, total: NDArray[np.integer]) -> Mask:
-    return (some >= NEARLY_ALL * total) & (_lower_bound(some, total) > _SURE)
-
-
-def _lower_bound(some: Counts, total: NDArray[np.integer]) -> Floats:
-    """Wilson's 95% lower bound for a share."""
-    z = 1.96
-    bound: Floats = (some + z**2 / 2 - z * np.sqrt(some * (1 - some / total) + z**2 / 4)) / (total + z**2)
-    return bound
+    return (some >= NEARLY_ALL * total) & (share_interval(some, total)[0] > _SURE)

@@ -1,14 +1,14 @@
-"""Sets of entities that are alike, and the share of a set that has something."""
+"""Sets of entities that are alike."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from lacuna.kb.catalog import Predicate
-from lacuna.kb.relation import Counts, Floats, Ids, Relation, distinct
+from lacuna.kb.relation import Counts, Ids, Relation, distinct
 from lacuna.profile.profile import Profile
 
 Namer = Callable[[Iterable[str]], dict[str, str]]
@@ -88,14 +88,6 @@ def subjects_by_object(facts: Relation, min_size: int = MIN_PEERS) -> dict[int, 
 def without_copies(profile: Profile, predicates: Sequence[Predicate]) -> list[Predicate]:
     """Of equal twins only the speaker. Inverse twins both stay, as they describe different subjects."""
     return [predicate for predicate in predicates if profile.speaker(predicate.id) == predicate.id]
-
-
-def share_interval(having: ArrayLike, total: ArrayLike, z: float = 1.96) -> tuple[Floats, Floats]:
-    """Wilson's interval for the share `having / total`, by default at 95%. `total` is positive."""
-    some, size = np.asarray(having, float), np.asarray(total, float)
-    middle, reach = some + z**2 / 2, z * np.sqrt(some * (size - some) / size + z**2 / 4)
-    low, high = np.clip(np.array([middle - reach, middle + reach]) / (size + z**2), 0, 1)
-    return low, high
 
 
 def _entries(matrix: csr_array, rows: NDArray[np.integer]) -> tuple[Counts, Ids]:

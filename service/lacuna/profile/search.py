@@ -6,7 +6,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from pydantic import Field
 
-from lacuna.errors import InputError
 from lacuna.kb.relation import Relation
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.store import Store
@@ -16,6 +15,7 @@ from lacuna.paging import Page, PageRequest, slice_page
 from lacuna.profile.building import current_profile
 from lacuna.profile.labels import labels_in, naming_of
 from lacuna.profile.languages import wanted_languages
+from lacuna.profile.lookup import find_members
 from lacuna.profile.naming import plain_name
 from lacuna.profile.profile import Profile
 from lacuna.profile.search_names import Names
@@ -29,7 +29,7 @@ class SearchRequest(PageRequest):
     text: str = Field(min_length=1, max_length=500)
     """Words or their beginnings, in any order, or a term."""
     type: Term | None = None
-    """Only entities of this class, given as a term or by its name."""
+    """Only entities of this class or its subclasses. It is given as a term or by its name."""
     language: Languages | None = None
     """The language of the names in the reply. Names in all languages are searched."""
     limit: int = Field(10, ge=1, le=1000)
@@ -66,12 +66,12 @@ def search(store: Store, request: SearchRequest) -> SearchReply:
     allowed = None
     if request.type:
         allowed = np.zeros(len(snapshot.terms), bool)
-        classes = _find_classes(store, profile, names, request.type)
-        allowed[profile.types.subjects[np.isin(profile.types.objects, classes)]] = True
+        allowed[find_members(profile, request.type, "type")] = True
     wanted = slice_page(request, 0)[0]
     # Any other term is its own name, and is found without asking Neo4j.
     exact = _find_term(store, snapshot, request.text.strip()) if ":" in request.text else None
-    matches = names.find(words_of(request.text), wanted.stop, allowed, exact)
+    words = words_of(request.text)
+    matches = names.find(words, wanted.stop, allowed, exact)
     entities = matches.entities[wanted].tolist()
     kinds = [_objects(profile.types, entity) for entity in entities]
     shown = [*entities, *(kind for each in kinds for kind in each)]
@@ -79,8 +79,8 @@ def search(store: Store, request: SearchRequest) -> SearchReply:
     hits = [
         Hit(
             entity=(term := snapshot.terms[entity]),
-            name=labels.get(term) or plain_name(term),
-            matched=matched,
+            name=(name := labels.get(term) or plain_name(term)),
+            matched=_explain(name, matched, words),
             classes=[snapshot.terms[kind] for kind in own],
             facts=int(names.facts[entity]),
         )
@@ -101,19 +101,10 @@ def _find_term(store: Store, snapshot: Snapshot, text: str) -> int | None:
     return found.id if found and not is_literal(found.term) else None
 
 
-def _find_classes(store: Store, profile: Profile, names: Names, text: str) -> list[int]:
-    """The class that is this term, or else all that have this name."""
-    snapshot, words = profile.snapshot, words_of(text)
-    is_class = np.zeros(len(snapshot.terms), bool)
-    is_class[profile.types.distinct_objects] = True
-    if (term := _find_term(store, snapshot, text)) is not None and is_class[term]:
-        return [term]
-    close = names.find(words, 100, is_class)
-    spelt = list(zip(close.entities.tolist(), names.spell(close.keys), strict=True))
-    if named := [kind for kind, name in spelt if words_of(name) == words]:
-        return named
-    hint = f" Did you mean {' or '.join(name for _, name in spelt[:3])}?" if spelt else ""
-    raise InputError(f"The KB has no class {text}.{hint}", field="type")
+def _explain(name: str, matched: str, words: list[str]) -> str:
+    """The shown name if it matches as well, so that a hit is not put down to some translation."""
+    own = words_of(name)
+    return name if all(any(word.startswith(start) for word in own) for start in words) else matched
 
 
 def _objects(relation: Relation, subject: int) -> list[int]:

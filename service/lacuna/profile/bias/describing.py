@@ -10,6 +10,7 @@ from lacuna.profile.bias.measuring import bias_meter
 from lacuna.profile.bias.models import BiasReply, BiasRequest, GroupEffect, PopularityBand, PredicateBias
 from lacuna.profile.building import current_profile
 from lacuna.profile.labels import labels_of
+from lacuna.profile.lookup import find_predicate
 from lacuna.profile.peers import MIN_PEERS, Namer, without_copies
 from lacuna.profile.profile import Profile
 
@@ -31,7 +32,7 @@ def page_of_bias(profile: Profile, request: BiasRequest, name: Namer) -> BiasRep
     """As `describe_bias`, without a store."""
     catalog = profile.snapshot.catalog
     if request.predicate:
-        predicates = [catalog.require(request.predicate, field="predicate")]
+        predicates = [find_predicate(profile, request.predicate, "predicate")]
     else:
         sizes = {
             p: len(profile.merged(p.id).distinct_subjects) for p in without_copies(profile, profile.knowledge)

@@ -17,9 +17,10 @@ from lacuna.profile.bias.models import (
     Source,
     Trend,
 )
-from lacuna.profile.peers import MIN_PEERS, Peers, Sets, share_interval, subjects_by_object
+from lacuna.profile.peers import MIN_PEERS, Peers, Sets, subjects_by_object
 from lacuna.profile.popularity import Popularity
 from lacuna.profile.profile import Profile
+from lacuna.profile.shares import share_interval
 from lacuna.profile.vocabularies import gives_classes
 
 _MAX_BANDS, _MAX_GROUPS, _MAX_COVERING_SETS = 8, 6, 8

@@ -12,6 +12,7 @@ from lacuna.profile.constraints.hierarchy import (
     TOP_CLASSES,
     Hierarchy,
     datatypes_of,
+    hierarchy_of,
     is_datatype,
     values_of,
 )
@@ -42,16 +43,16 @@ class Check(NamedTuple):
 def checker_of(profile: Profile) -> "Checker":
     """The checker of a profile, which may be used for as long as the caller holds the profile."""
     if profile not in _checkers:
-        _checkers[profile] = Checker(proxy(profile))
+        _checkers[profile] = Checker(proxy(profile), hierarchy_of(profile))
     return _checkers[profile]
 
 
 class Checker:
     """Holds constraints against a profile's facts. An id past the last term's is a thing not yet recorded."""
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, hierarchy: Hierarchy) -> None:
         self.profile = profile
-        self.hierarchy = Hierarchy(profile)
+        self.hierarchy = hierarchy
         self.typing = {self.side(p.id) for p in profile.knowledge if gives_classes(p.term)}
         self._types = self.hierarchy.types
         self._ids = {predicate.term: predicate.id for predicate in profile.snapshot.catalog.predicates}

@@ -1,13 +1,13 @@
 """Confirm, reject, add and reset constraints."""
 
-from lacuna.errors import InputError, did_you_mean
+from lacuna.errors import InputError
 from lacuna.kb.store import Store
-from lacuna.kb.terms import shorten, spellings
-from lacuna.profile.constraints.checks import Checker
+from lacuna.kb.terms import spellings
 from lacuna.profile.constraints.confirmed import Choice
 from lacuna.profile.constraints.hierarchy import datatypes_of, is_datatype
 from lacuna.profile.constraints.models import ChoicesRequest, ConstraintsReply, Definition
 from lacuna.profile.constraints.register import Register
+from lacuna.profile.lookup import find_class, find_predicate
 
 
 def choose_constraints(store: Store, request: ChoicesRequest) -> ConstraintsReply:
@@ -28,7 +28,7 @@ def choose_constraints(store: Store, request: ChoicesRequest) -> ConstraintsRepl
     # A constraint that is there in other words is confirmed as it stands, so that it has just one status.
     known = {register.checker.compile(choice.definition): choice for choice in register.choices.values()}
     for number, given in enumerate(request.add):
-        definition = _resolve(register.checker, given, f"add.{number}")
+        definition = _resolve(register, given, f"add.{number}")
         added = Choice(definition=definition, source="user", status="confirmed")
         choice = known.setdefault(register.checker.compile(definition), added)
         change(
@@ -40,23 +40,23 @@ def choose_constraints(store: Store, request: ChoicesRequest) -> ConstraintsRepl
     return ConstraintsReply(revision=register.revision, constraints=constraints, labels=labels)
 
 
-def _resolve(checker: Checker, given: Definition, place: str) -> Definition:
+def _resolve(register: Register, given: Definition, place: str) -> Definition:
     """The definition with canonical terms, all of which the KB must know."""
-    catalog = checker.profile.snapshot.catalog
-    predicate = catalog.require(given.predicate, field=f"{place}.predicate")
-    other = catalog.require(given.other, field=f"{place}.other") if given.other else None
+    profile, checker = register.profile, register.checker
+    predicate = find_predicate(profile, given.predicate, f"{place}.predicate")
+    other = find_predicate(profile, given.other, f"{place}.other") if given.other else None
     if other and checker.side(predicate.id) == checker.side(other.id, given.inverse):
         reason = f"{given.predicate} and {given.other} state the same facts. Name two different predicates."
         raise InputError(reason, field=f"{place}.other")
-    classes = {_find_class(checker, predicate.id, text, f"{place}.classes") for text in given.classes}
+    classes = {_find_class(register, predicate.id, text, f"{place}.classes") for text in given.classes}
     if (given.kind == "domain" or given.inverse) and any(map(is_datatype, classes)):
         raise InputError("A subject has no datatype. Name a class.", field=f"{place}.classes")
     terms = {"predicate": predicate.term, "other": other and other.term, "classes": sorted(classes)}
     return given.model_copy(update=terms)
 
 
-def _find_class(checker: Checker, predicate: int, text: str, field: str) -> str:
-    snapshot, classes = checker.profile.snapshot, checker.hierarchy.ids
+def _find_class(register: Register, predicate: int, text: str, field: str) -> str:
+    snapshot, classes = register.profile.snapshot, register.checker.hierarchy.ids
     terms = spellings(text, snapshot.catalog.prefixes)
     if found := next((term for term in terms if term in classes or is_datatype(term)), None):
         return found
@@ -64,5 +64,6 @@ def _find_class(checker: Checker, predicate: int, text: str, field: str) -> str:
     datatypes = {datatype for value in values for datatype in datatypes_of(value)}
     if found := next((term for term in terms if term in datatypes), None):
         return found
-    hint = did_you_mean(text, (shorten(term, snapshot.catalog.prefixes) for term in classes))
-    raise InputError(f"The KB has no class {text}.{hint}", field=field)
+    if (found := find_class(register.profile, text, field)) not in classes:
+        raise InputError(f"Everything is of the class {text}. Name a narrower one.", field=field)
+    return found

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lacuna.kb.relation import Ids, Relation
+from lacuna.kb.relation import Ids, Relation, distinct
 from lacuna.kb.terms import OWL, RDF, RDFS, XSD, XSD_STRING, as_literal
 from lacuna.profile.profile import Profile
 
@@ -34,6 +35,14 @@ _DERIVED = {
     "duration": "yearMonthDuration dayTimeDuration",
 }
 _BASES = {XSD + name: XSD + base for base, names in _DERIVED.items() for name in names.split()}
+_hierarchies: "WeakKeyDictionary[Profile, Hierarchy]" = WeakKeyDictionary()
+
+
+def hierarchy_of(profile: Profile) -> "Hierarchy":
+    """Built once for as long as the profile lives."""
+    if profile not in _hierarchies:
+        _hierarchies[profile] = Hierarchy(profile)
+    return _hierarchies[profile]
 
 
 class Hierarchy:
@@ -49,8 +58,10 @@ class Hierarchy:
                 self._parents[child].append(parent)
                 self._children[parent].append(child)
         known = {*types.distinct_objects.tolist(), *self._parents, *self._children}
-        self.ids = {snapshot.terms[number]: number for number in known}
-        self._tops = {self.ids.pop(term) for term in TOP_CLASSES if term in self.ids}
+        self.known = {snapshot.terms[number]: number for number in known}
+        """`ids`, and `owl:Thing` and its like."""
+        self.ids = {term: number for term, number in self.known.items() if term not in TOP_CLASSES}
+        self._tops, self._stated = known - set(self.ids.values()), types
         kept = ~np.isin(types.objects, list(self._tops))
         self.types = Relation(types.subjects[kept], types.objects[kept])
 
@@ -59,6 +70,11 @@ class Hierarchy:
 
     def below(self, classes: Iterable[int]) -> set[int]:
         return self._reach(classes, self._children)
+
+    def members(self, class_: str) -> Ids:
+        """The entities in a known class or in any below it, ascending."""
+        inside = np.isin(self._stated.objects, list(self.below([self.known[class_]])))
+        return distinct(self._stated.subjects[inside])
 
     @cached_property
     def memberships(self) -> Relation:

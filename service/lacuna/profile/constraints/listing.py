@@ -4,6 +4,7 @@ from lacuna.kb.store import Store
 from lacuna.paging import slice_page
 from lacuna.profile.constraints.models import ConstraintPage, ConstraintsRequest, Status
 from lacuna.profile.constraints.register import Register
+from lacuna.profile.lookup import find_predicate
 
 
 def list_constraints(store: Store, request: ConstraintsRequest) -> ConstraintPage:
@@ -13,7 +14,7 @@ def list_constraints(store: Store, request: ConstraintsRequest) -> ConstraintPag
     statuses: list[Status] = [request.status] if request.status else ["confirmed", "proposed"]
     family = None
     if request.predicate:
-        predicate = catalog.require(request.predicate, field="predicate")
+        predicate = find_predicate(register.profile, request.predicate, "predicate")
         family = {catalog.predicates[number].term for number in register.profile.family(predicate.id)}
     listed = [
         constraint

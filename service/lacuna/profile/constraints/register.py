@@ -1,16 +1,14 @@
 """All constraints of a KB with their statuses: the proposals, overlaid with the user's choices."""
 
-import json
 from collections.abc import Mapping
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
-
-import numpy as np
 
 from lacuna.errors import NotFoundError, did_you_mean
 from lacuna.kb.store import Store
 from lacuna.model import Labels
 from lacuna.profile.building import current_profile
+from lacuna.profile.caching import cached
 from lacuna.profile.constraints.checks import checker_of
 from lacuna.profile.constraints.confirmed import ENTRY_KIND, Choice, read_choices
 from lacuna.profile.constraints.models import Constraint, Definition, Evidence, Source, Status
@@ -19,7 +17,6 @@ from lacuna.profile.constraints.wording import describe
 from lacuna.profile.labels import labels_of
 from lacuna.profile.profile import Profile
 
-_METHOD = 1  # Raise it when the same facts would get other proposals, so that cached ones are dropped.
 _proposals: "WeakKeyDictionary[Profile, dict[str, Proposal]]" = WeakKeyDictionary()
 
 
@@ -93,14 +90,9 @@ class Register:
         return constraints, labels
 
     def _recall(self) -> list[Proposal]:
-        cache, stamp = self._store.cache, f"{_METHOD} {self.profile.stamp}"
-        if stored := cache.get("constraints", stamp):
-            return [
-                Proposal(id, Definition(**definition), source, Evidence(**evidence))
-                for id, definition, source, evidence in json.loads(stored[0].tobytes())
-            ]
-        proposals = propose_constraints(self.profile)
-        cache.put(
-            "constraints", stamp, [np.frombuffer(json.dumps(proposals, default=dict).encode(), np.uint8)]
-        )
-        return proposals
+        profile = self.profile
+        rows = cached(self._store.cache, "constraints", profile.stamp, lambda: propose_constraints(profile))
+        return [
+            Proposal(id, Definition(**definition), source, Evidence(**evidence))
+            for id, definition, source, evidence in rows
+        ]

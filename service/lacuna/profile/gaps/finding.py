@@ -11,8 +11,9 @@ import numpy as np
 from lacuna.kb.relation import Counts, Floats, Ids, Mask, among, distinct
 from lacuna.kb.snapshot import Snapshot
 from lacuna.profile.gaps.models import Kind
-from lacuna.profile.peers import MIN_PEERS, Peers, Sets, share_interval, without_copies
+from lacuna.profile.peers import MIN_PEERS, Peers, Sets, without_copies
 from lacuna.profile.profile import Profile
+from lacuna.profile.shares import share_interval
 
 _WANTED_ROLES = ("knowledge", "label", "identifier")
 _PREDICATES_AT_ONCE = 256

@@ -7,11 +7,9 @@ from typing import IO, cast, get_args
 
 import numpy as np
 
-from lacuna.errors import InputError, did_you_mean
-from lacuna.kb.catalog import local_name
-from lacuna.kb.relation import Counts, Ids, among
+from lacuna.errors import InputError
+from lacuna.kb.relation import Counts, among
 from lacuna.kb.store import Store
-from lacuna.kb.terms import shorten
 from lacuna.paging import slice_page
 from lacuna.profile.building import current_profile
 from lacuna.profile.gaps.finding import Cause, Lack, find_gaps
@@ -27,6 +25,7 @@ from lacuna.profile.gaps.models import (
     TableFormat,
 )
 from lacuna.profile.labels import labels_of
+from lacuna.profile.lookup import find_entity, find_members, find_predicate
 from lacuna.profile.peers import Namer
 from lacuna.profile.profile import Profile
 
@@ -95,16 +94,9 @@ class _Selection:
 
     def __init__(self, profile: Profile, wanted: GapFilter) -> None:
         self._profile, self._snapshot = profile, profile.snapshot
-        predicate = (
-            profile.snapshot.catalog.require(wanted.predicate, field="predicate").id
-            if wanted.predicate
-            else None
-        )
-        members = _members(profile, wanted.class_) if wanted.class_ else None
-        entity = profile.snapshot.find(wanted.entity) if wanted.entity else None
-        if wanted.entity and entity is None:
-            reason = f"The KB has no entity {wanted.entity}. Find its term with `lacuna search`."
-            raise InputError(reason, field="entity")
+        predicate = find_predicate(profile, wanted.predicate, "predicate").id if wanted.predicate else None
+        members = find_members(profile, wanted.class_, "class") if wanted.class_ else None
+        entity = find_entity(profile, wanted.entity, "entity") if wanted.entity else None
 
         def passes(lack: Lack) -> bool:
             return (
@@ -195,15 +187,3 @@ class _Selection:
             shared_class=mentions[1],
             shared_predicate=mentions[2],
         )
-
-
-def _members(profile: Profile, text: str) -> Ids:
-    snapshot, types = profile.snapshot, profile.types
-    members: Ids = types.subjects[types.objects == snapshot.find(text)]
-    if len(members):
-        return members
-    known = [snapshot.terms[number] for number in types.distinct_objects]
-    alike = [term for term in known if local_name(term).casefold() == local_name(text).casefold()]
-    names = [shorten(term, snapshot.catalog.prefixes) for term in alike[:3] or known]
-    hint = f" Did you mean {' or '.join(names)}?" if alike else did_you_mean(text, names)
-    raise InputError(f"The KB has no class {text}.{hint}", field="class")

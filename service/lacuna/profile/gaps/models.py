@@ -15,7 +15,7 @@ class GapFilter(Model):
     model_config = ConfigDict(validate_by_name=True)
 
     class_: Term | None = Field(None, alias="class")
-    """Only the gaps of this class's members."""
+    """Only the gaps of the members of this class and its subclasses."""
     predicate: Term | None = None
     """Only gaps in this predicate."""
     entity: Term | None = None

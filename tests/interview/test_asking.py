@@ -221,3 +221,22 @@ def test_a_label_in_place_of_a_term_gets_a_hint():
     ]
     with pytest.raises(InputError, match=r"“job” is the label of P1\.$"):
         warnings(yes=[{"predicate": "job"}])
+
+
+def test_a_full_name_in_place_of_a_term_gets_a_hint():
+    names = [("a", "foaf:givenName", '"Mary Ann"'), ("a", "foaf:familyName", '"Evans"')]
+    assert reply([*FACTS, *names], entity="Mary Ann Evans").warnings[0].endswith("is the label of a.")
+
+
+def test_a_second_value_is_unlikely_where_nobody_has_one():
+    facts = [(f"e{i}", "born", "rome" if i % 2 else "oslo") for i in range(200)]
+    facts += [(f"e{i}", "speaks", f"tongue{(i + j) % 9}") for i in range(200) for j in range(1 + i % 3)]
+    found = chances(facts, entity="e0")
+    assert found["rome"] < 0.005
+    assert next(iter(found)).startswith("tongue")
+
+
+def test_many_known_facts_do_not_make_a_guess_certain():
+    facts = [(f"member{i}", "signed", f"pact{j}") for i in range(30) for j in range(100) if i or j]
+    facts += [(f"other{i}", "sells", f"good{i % 5}") for i in range(300)]
+    assert 0.5 < chances(facts, entity="member0")["pact0"] < 0.95

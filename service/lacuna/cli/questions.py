@@ -2,13 +2,13 @@
 
 import re
 import shutil
-import textwrap
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from lacuna.cli.common import Invocation, common_options
 from lacuna.cli.text import count, printable, warn
+from lacuna.cli.wrapping import wrap
 
 if TYPE_CHECKING:
     from lacuna.interview.models import Question, QuestionsReply
@@ -59,13 +59,6 @@ def render_questions(reply: "QuestionsReply", *, spellings: bool = True) -> str:
     Sentences are wrapped to the terminal. A spelling is there to be copied, so it is never broken.
     """
     width = shutil.get_terminal_size().columns
-
-    def wrap(start: str, text: str) -> list[str]:
-        wrapper = textwrap.TextWrapper(
-            width, start, " " * len(start), break_long_words=False, break_on_hyphens=False
-        )
-        return wrapper.wrap(printable(text))
-
     lines = []
     if reply.entity is not None:
         name = reply.labels.get(reply.entity, reply.entity)

@@ -1,5 +1,6 @@
 """What is known about the entity: a request's answers and the entity's own facts, as features."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
@@ -11,11 +12,10 @@ from lacuna.interview.features import Features, FeatureTable, feature_table
 from lacuna.interview.models import Claim, QuestionsRequest
 from lacuna.kb.relation import Mask
 from lacuna.kb.snapshot import Snapshot
-from lacuna.kb.terms import canonical, is_literal, literal
+from lacuna.kb.terms import canonical, is_literal
 from lacuna.profile.constraints.confirmed import Confirmed
-from lacuna.profile.labels import naming_of
+from lacuna.profile.lookup import labelled
 from lacuna.profile.profile import Profile
-from lacuna.profile.usage import usage_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,8 @@ class Evidence:
     """The denied features that some other entity has, short of the facts of a denied relation."""
     open: Mask
     """The features that may still be asked about."""
+    num_values: dict[int, int]
+    """How many values are confirmed for each predicate that has any."""
     entity: str | None
     known_facts: int
     warnings: list[str]
@@ -77,9 +79,10 @@ def gather_evidence(
     if constraints and constraints.predicates:
         is_open &= ~_ruled_out(constraints, table, entity, yes)
 
+    num_values = Counter(answer.predicate for answer in yes if answer.object is not None)
     yes = {answer if _is_seen(table, answer) else answer.relation for answer in yes}
     confirmed, denied = (_features(table, {a for a in side if _is_seen(table, a)}) for side in (yes, no))
-    return Evidence(table, confirmed, denied, is_open, entity_term, len(own), warnings)
+    return Evidence(table, confirmed, denied, is_open, num_values, entity_term, len(own), warnings)
 
 
 def _ruled_out(constraints: Confirmed, table: FeatureTable, entity: int | None, yes: set[_Answered]) -> Mask:
@@ -135,15 +138,8 @@ def _resolve(profile: Profile, claims: list[Claim], field: str, warnings: list[s
 
 def _label_hint(profile: Profile, text: str, *, of_predicate: bool = False) -> str:
     """A sentence that names the terms with this label, if any. Questions show labels, so users type them."""
-    snapshot, usage = profile.snapshot, usage_of(profile.snapshot)
-    endings = (kind for kind in usage.kind_names if kind == "" or kind.startswith("@"))
-    found = [n for ending in endings if (n := snapshot.find(literal(text) + ending)) is not None]
-    if not found:
-        return ""
-    labels = [snapshot.relation(predicate) for predicate in naming_of(profile).shown]
-    owners = {owner for facts in labels for owner in facts.subjects[np.isin(facts.objects, found)].tolist()}
-    terms = (snapshot.terms[owner] for owner in sorted(owners))
-    names = [term for term in terms if (term in snapshot.catalog.by_term) == of_predicate]
+    predicates = profile.snapshot.catalog.by_term
+    names = [term for term in labelled(profile, text) if (term in predicates) == of_predicate]
     return f" “{text}” is the label of {' and '.join(names[:3])}." if names else ""
 
 

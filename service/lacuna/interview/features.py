@@ -56,6 +56,8 @@ class FeatureTable:
     """How many entities have each feature."""
     reach: Counts
     """At most how many features each one occurs with."""
+    num_values: csc_array
+    """How many values each entity has for each predicate."""
     left_out: int | None = None
     """A row that no count includes."""
 
@@ -91,6 +93,12 @@ class FeatureTable:
             holders.data[holders.indices == self.left_out] = 0
             holders.eliminate_zeros()
         return holders @ self.by_entity
+
+    def values_held(self, predicate: int) -> Counts:
+        """For each entity that has a predicate, how many values it has."""
+        column = slice(*self.num_values.indptr[predicate : predicate + 2])
+        held: Counts = self.num_values.data[column][self.num_values.indices[column] != self.left_out]
+        return held
 
     def sum_factors(self, given: Features, factor: Factor, weights: Floats | None = None) -> Floats:
         """For every candidate feature, the weighted sum of `factor` over the given features.
@@ -143,6 +151,7 @@ def _build(profile: Profile) -> FeatureTable:
         (np.ones(len(columns), np.int32), (np.tile(rows, 2), columns)),
         shape=(len(entities), num_relations + len(fact_keys)),
     )
+    num_values = by_entity[:, :num_relations].tocsc()
     by_entity.data[:] = 1  # Several values of one predicate were summed.
     by_feature = by_entity.tocsc()
     objects = np.concatenate([np.full(num_relations, -1), fact_keys & 0xFFFFFFFF])
@@ -156,4 +165,5 @@ def _build(profile: Profile) -> FeatureTable:
         by_feature=by_feature,
         counts=np.diff(by_feature.indptr).astype(np.int64),
         reach=np.minimum(by_feature.T @ np.diff(by_entity.indptr).astype(np.int64), len(objects)),
+        num_values=num_values,
     )

@@ -17,6 +17,15 @@ FLATTENING = 0.54
 DEPLETION = 0.19
 LONGEST_FITTED = 20
 """After n answers, log odds z are at most z / n^FLATTENING - DEPLETION ln n. n stops at LONGEST_FITTED."""
+FEW_FACTS, MANY_FACTS = 8, 32
+CROWDED_FLATTENING = 0.47
+CROWDED_DEPLETION = 0.75
+"""A second such curve, fitted with 80% of each entity known. Its n is the confirmed facts over FEW_FACTS.
+
+Its depletion stops at MANY_FACTS. Its flattening goes on, as the sum of the log factors does.
+"""
+FULL = 0.05
+"""An entity has its fill of a predicate if a smaller share of those with as many values has more."""
 RELATION_WORTH = 0.05
 """What a "yes" to a relation is worth beside a "yes" to a fact, which alone adds something to the KB."""
 
@@ -42,8 +51,10 @@ def mended_naive_bayes(evidence: Evidence) -> Scores:
     log_odds += table.sum_factors(confirmed, given_yes, weights) / max(weights.sum(), 1) ** YES_OVERLAP
     log_odds += table.sum_factors(evidence.no, given_no)
     implied = np.isin(evidence.yes, table.predicates[evidence.yes[table.is_fact[evidence.yes]]])
-    log_odds = _calibrate(log_odds, int((~implied).sum()) + len(evidence.no))
-    probability = np.where(evidence.open, expit(log_odds), 0)
+    log_odds = _calibrate(
+        log_odds, int((~implied).sum()) + len(evidence.no), sum(evidence.num_values.values())
+    )
+    probability = np.where(evidence.open, expit(log_odds) * _room(evidence)[table.predicates], 0)
     # A relation is at least as likely as any of its facts.
     np.maximum.at(probability, table.predicates, probability.copy())
     return Scores(probability, np.where(table.is_fact, probability, RELATION_WORTH * probability))
@@ -59,11 +70,22 @@ def weight_of_evidence(support: Counts, alike: Counts, holders: Counts, total: i
     return weight
 
 
-def _calibrate(log_odds: Floats, num_answers: int) -> Floats:
+def _calibrate(log_odds: Floats, num_answers: int, num_facts: int) -> Floats:
     """The leading candidates grow overconfident as answers pile up. Their order is kept."""
-    answers = min(max(num_answers, 1), LONGEST_FITTED)
-    calibrated: Floats = np.minimum(log_odds, log_odds / answers**FLATTENING - DEPLETION * np.log(answers))
+    answers, crowding = min(max(num_answers, 1), LONGEST_FITTED), max(num_facts / FEW_FACTS, 1)
+    log_odds = np.minimum(log_odds, log_odds / answers**FLATTENING - DEPLETION * np.log(answers))
+    depletion = CROWDED_DEPLETION * np.log(min(crowding, MANY_FACTS / FEW_FACTS))
+    calibrated: Floats = np.minimum(log_odds, log_odds / crowding**CROWDED_FLATTENING) - depletion
     return calibrated
+
+
+def _room(evidence: Evidence) -> Floats:
+    """For each predicate, the chance of one more value if hardly anybody has more, and otherwise 1."""
+    room = np.ones(evidence.table.num_values.shape[1])
+    for predicate, known in evidence.num_values.items():
+        held = evidence.table.values_held(predicate)
+        room[predicate] = ((held > known).sum() + 1) / ((held >= known).sum() + 1)
+    return np.where(room < FULL, room, 1)
 
 
 def _prior(holders: Counts, total: int) -> Floats:

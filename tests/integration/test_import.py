@@ -129,6 +129,7 @@ def test_many_sources_in_one_command(run_cli, tmp_path, kb):
         url = f"http://ann:secret@{server.host}/b.nt.gz?key=secret"
         run = run_cli("import", "dump", "-", url, "--skip-bad-lines", *options, input=text)
     assert run.stdout == "Read 4 facts; 4 new. The filters left out 2. Skipped 1 bad line.\n"
+    assert "Next: `lacuna gaps`" in run.stderr
     assert "a.nt, line 2: " in run.stderr
     assert "README.txt: it describes the data" in run.stderr
     [record] = kb.imports().imports

@@ -56,6 +56,8 @@ def import_(
     with run.open() as kb:
         reply = kb.import_files(*sources, **options)
     run.show(reply, _summarise)
+    if reply.added and not run.as_json:
+        click.echo("Next: `lacuna gaps` lists what is missing, and `lacuna profile` what is there.", err=True)
 
 
 @click.command()

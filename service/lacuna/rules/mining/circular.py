@@ -123,11 +123,13 @@ def _has_proof(index: Index, atoms: Counts, values: Counts, avoid_head: bool, sy
     for place in range(first, last):
         if outer:
             values[-1 - outer] = index.terms[place]
+        if not _may_hold(index, atoms, values, avoid_head, symmetric):
+            continue  # Or each fact would have all neighbours of a hub tried in vain.
         inner, low, high = _narrowest(index, atoms, values)
         for position in range(low, high):
             if inner:
                 values[-1 - inner] = index.terms[position]
-            if _body_holds(index, atoms, values, avoid_head, symmetric):
+            if _may_hold(index, atoms, values, avoid_head, symmetric):
                 return True
         if inner:
             values[-1 - inner] = _UNBOUND
@@ -149,11 +151,14 @@ def _narrowest(index: Index, atoms: Counts, values: Counts) -> tuple[int, int, i
 
 
 @inlined
-def _body_holds(index: Index, atoms: Counts, values: Counts, avoid_head: bool, symmetric: bool) -> bool:
+def _may_hold(index: Index, atoms: Counts, values: Counts, avoid_head: bool, symmetric: bool) -> bool:
+    """Whether the body's atoms hold, as far as they are bound."""
     head = _value(atoms[0, 1], values), _value(atoms[0, 2], values)
     for atom in range(1, MAX_ATOMS):
-        if atoms[atom, 0] != NONE:
-            subject, object_ = _value(atoms[atom, 1], values), _value(atoms[atom, 2], values)
+        if atoms[atom, 0] == NONE:
+            break
+        subject, object_ = _value(atoms[atom, 1], values), _value(atoms[atom, 2], values)
+        if min(subject, object_) != _UNBOUND:
             is_head = (subject, object_) == head or (symmetric and (object_, subject) == head)
             if avoid_head and is_head and atoms[atom, 0] == atoms[0, 0]:
                 return False

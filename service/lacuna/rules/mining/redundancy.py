@@ -38,8 +38,8 @@ def repeats_an_atom(rows: Counts, symmetric: Mask) -> Mask:
 def no_better(rows: Counts, prints: Prints, symmetric: Mask) -> Mask:
     """Whether a simpler one of these distinct rules has at least the same PCA confidence.
 
-    It is simpler if it has only a part of the body, or a variable in place of the head's constant. A rule that
-    is left after making inner variables equal to others, as in a walk there and back, also needs the support.
+    It is simpler if it has only a part of the body, or a variable in place of the head's constant. A rule
+    that is left once inner variables equal others, as in a walk there and back, also needs as much support.
     """
     confidences, order = rows[:, SUPPORT] / rows[:, PCA_SIZE], np.argsort(prints)
     known, beaten = prints[order], np.zeros(len(rows), bool)

@@ -17,6 +17,7 @@ from lacuna.rules.mining.edges import Edges
 from lacuna.rules.mining.prefetching import prefetch
 
 Places = NDArray[np.uint32]
+Number = int | np.int64
 
 _KEY, _COUNT, _LAST_FACT = range(3)
 _SPREAD = 0x2545F4914F6CDD1D
@@ -132,7 +133,7 @@ def _look_ahead(edges: Edges, fact: int) -> None:
 
 @inlined
 def _add_side_by_side(
-    steps: Ids, start: int, stop: int, back: int, head: int, table: Counts, used: Counts, size: int
+    steps: Ids, start: Number, stop: int, back: int, head: int, table: Counts, used: Counts, size: int
 ) -> int:
     """Count each pair of the steps that link the two ends of a fact, but for the fact itself."""
     for left in range(start, stop):
@@ -144,15 +145,15 @@ def _add_side_by_side(
 
 
 @inlined
-def _end_of(others: Ids, start: int, stop: int) -> int:
-    end = start + 1
+def _end_of(others: Ids, start: Number, stop: int) -> int:
+    end = int(start) + 1
     while end < stop and others[end] == others[start]:
         end += 1
     return end
 
 
 @inlined
-def _add(table: Counts, used: Counts, size: int, key: int, fact: int) -> int:
+def _add(table: Counts, used: Counts, size: int, key: Number, fact: int) -> int:
     """Count a key once for each fact, or every time if `fact` is -1."""
     mask = len(table) - 1
     row = (key * _SPREAD >> 36) & mask

@@ -18,10 +18,12 @@ if TYPE_CHECKING:
     from lacuna.confidence.models import ConfidenceReply
     from lacuna.exchange.exporting import ExportReply
     from lacuna.exchange.import_models import ImportPage, ImportReply
+    from lacuna.facade.audits import Audits
     from lacuna.facade.constraints import Constraints
     from lacuna.facade.entities import Entities
     from lacuna.facade.gaps import Gaps
     from lacuna.facade.predicates import Predicates
+    from lacuna.facade.propensities import Propensities
     from lacuna.facade.rules import Rules
     from lacuna.interview.models import QuestionsReply
     from lacuna.jobs.models import Job
@@ -86,6 +88,20 @@ class KnowledgeBase:
         from lacuna.facade.rules import Rules
 
         return Rules(self.store, self.jobs, self._progress)
+
+    @cached_property
+    def audits(self) -> "Audits":
+        """Random audits of a predicate's predictions, and what they teach."""
+        from lacuna.facade.audits import Audits
+
+        return Audits(self.store, self.jobs, self._progress)
+
+    @cached_property
+    def propensities(self) -> "Propensities":
+        """What is known of how much each predicate records, and how much that matters."""
+        from lacuna.facade.propensities import Propensities
+
+        return Propensities(self.store, self.jobs, self._progress)
 
     def health(self) -> facts.Health:
         """Raise unless the database answers."""

@@ -4,6 +4,7 @@ from apiflask import APIFlask
 from flask import Response
 
 from lacuna.api import (
+    audits,
     confidence,
     constraints,
     entities,
@@ -14,6 +15,7 @@ from lacuna.api import (
     imports,
     jobs,
     predicates,
+    propensities,
     questions,
     rules,
 )
@@ -37,6 +39,8 @@ _BLUEPRINTS = (
     gaps.blueprint,
     entities.blueprint,
     rules.blueprint,
+    audits.blueprint,
+    propensities.blueprint,
     questions.blueprint,
 )
 

@@ -27,7 +27,10 @@ _COMMANDS = {
     "mine": "mine:mine",
     "rules": "rules:rules",
     "confidence": "confidence:confidence",
+    "propensity": "propensity:propensity",
+    "audit": "audit:audit",
     "questions": "questions:questions",
+    "experiment": "experiment:experiment",
     "serve": "serve:serve",
     "db": "db:db",
 }

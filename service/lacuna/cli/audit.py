@@ -1,0 +1,3 @@
+import click
+
+audit = click.Group("audit")

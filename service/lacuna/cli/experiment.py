@@ -1,0 +1,3 @@
+import click
+
+experiment = click.Group("experiment")

@@ -1,0 +1,3 @@
+import click
+
+propensity = click.Group("propensity")

@@ -34,7 +34,7 @@ Chance = Annotated[
     Field(strict=True, json_schema_extra={"exclusiveMinimum": 0, "maximum": 1}),
     AfterValidator(_check_chance),
 ]
-Basis = Literal["bounds", "propensity"]
+Basis = Literal["bounds", "propensity", "audit"]
 SideName = Literal["subject", "object"]
 
 
@@ -160,7 +160,7 @@ class Confidence(Model):
     low: float
     high: float
     basis: Basis
-    """`bounds`: the value is a lower bound. `propensity`: an estimate with a 95% interval."""
+    """`bounds`: the value is a lower bound. `propensity` and `audit`: an estimate with a 95% interval."""
 
 
 class RuleResult(Model):

@@ -7,7 +7,15 @@ from lacuna.kb.relation import Relation
 from lacuna.kb.snapshot import Snapshot
 from lacuna.rules.matcher import Matcher, TooLargeError
 from lacuna_cypher import Atom, Rule, Variable
-from tests.oracle import STRANGER, expected_coverage, named_coverage, predictions, random_graph, random_rule
+from tests.oracle import (
+    PREDICATES,
+    STRANGER,
+    expected_coverage,
+    named_coverage,
+    predictions,
+    random_graph,
+    random_rule,
+)
 
 A, B, C = map(Variable, "abc")
 SIBLINGS = Rule(Atom("r", A, B), (Atom("p", A, C), Atom("p", B, C)))
@@ -93,3 +101,40 @@ def test_a_rule_through_a_hub_is_stopped_and_spoils_nothing():
     stopped, counted = Matcher(snapshot, seconds=0.001).cover([SIBLINGS, small])
     assert isinstance(stopped, TooLargeError)
     assert counted.predictions == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_short_closed_body_equals_brute_force(seed):
+    random = Random(seed)
+    triples, names = random_graph(random), [*PREDICATES, "unknown"]
+    bodies = [[(A, B)], [(A, B), (A, B)], [(A, C), (C, B)], [(C, B), (A, C)]]
+    rules = []
+    for ends in bodies * 40:
+        body = tuple(Atom(random.choice(names), *random.sample(pair, 2)) for pair in ends)
+        rule = Rule(Atom("p", A, B), body)
+        differ = tuple(pair for pair in rule.all_different().inequalities if random.random() < 0.4)
+        rules += [Rule(Atom(head, A, B), body, (), differ) for head in random.sample(names, 2)]
+    snapshot = Snapshot.from_triples(triples)
+    for rule, coverage in zip(rules, Matcher(snapshot).cover(rules), strict=True):
+        assert named_coverage(coverage, snapshot.terms) == expected_coverage(rule, triples), rule
+
+
+def test_the_search_agrees_with_the_short_way_on_long_lists():
+    random = Random(4)
+    snapshot = Snapshot.from_triples(
+        (f"x{random.randrange(400)}", random.choice("pppppqrr"), f"x{int(400 * random.random() ** 3)}")
+        for _ in range(6000)
+    )
+    for body in [SIBLINGS.body, (Atom("q", C, A), Atom("p", C, B)), (Atom("p", B, A), Atom("q", B, A))]:
+        # Negating what has no facts changes nothing, but needs the search.
+        rules = [Rule(SIBLINGS.head, body, negated) for negated in ((), (Atom("unknown", A, B),))]
+        short, searched = (named_coverage(each, snapshot.terms) for each in Matcher(snapshot).cover(rules))
+        assert short == searched
+
+
+def test_a_search_through_a_hub_is_stopped_too():
+    snapshot = Snapshot.from_triples((f"x{n}", "p", "hub") for n in range(3000))
+    [stopped] = Matcher(snapshot, seconds=0.001).cover(
+        [Rule(SIBLINGS.head, SIBLINGS.body, (Atom("q", A, B),))]
+    )
+    assert isinstance(stopped, TooLargeError)

@@ -66,7 +66,7 @@ def count_pairs(
         size = _tally(index, plan, heads, scratch, num_rows, sizes, recorded, size)
     subjects = _side(index, heads, scratch, sizes, np.int64(plan.backwards), np.int64(0))
     objects = _side(index, heads, scratch, sizes, 1 - np.int64(plan.backwards), np.int64(1))
-    return subjects, objects, _by_head(recorded[:size], len(heads))
+    return subjects, objects, split_by_head(recorded[:size], len(heads))
 
 
 @inlined
@@ -109,21 +109,23 @@ def _add(scratch: Scratch, sizes: Counts, end: int, term: int, pairs: int) -> No
 
 
 @compiled
-def _side(index: Index, heads: Counts, scratch: Scratch, sizes: Counts, end: int, way: int) -> Counted:
+def _side(
+    index: Index, heads: Counts, scratch: Scratch, sizes: Counts, end: np.int64, way: np.int64
+) -> Counted:
     """What was counted at one end, which is then cleared."""
     terms = scratch.counted[end, : sizes[end]].copy()
-    _sort(terms)
+    sort_terms(terms)
     counts, known = np.empty(len(terms), np.int64), np.empty((len(heads), len(terms)), np.bool_)
     for number, term in enumerate(terms):
         counts[number], scratch.counts[end, term] = scratch.counts[end, term], 0
         for head in range(len(heads)):
-            start, stop = neighbours(index, term, 2 * heads[head] + way)
+            start, stop = neighbours(index, term, int(2 * heads[head] + way))
             known[head, number] = start < stop
     return terms, counts, known
 
 
 @compiled
-def _sort(terms: Ids) -> None:
+def sort_terms(terms: Ids) -> None:
     """A radix sort, which is quicker than numba's own both to run and to compile."""
     highest, ordered = 0, True
     for term in terms:
@@ -145,7 +147,7 @@ def _sort(terms: Ids) -> None:
 
 
 @compiled
-def _by_head(recorded: Ids, num_heads: int) -> Recorded:
+def split_by_head(recorded: Ids, num_heads: int) -> Recorded:
     """Split a run of (head, subject, object). It is in order unless a chunk ended amid an anchor's pairs."""
     bounds = np.zeros(num_heads + 2, np.int64)
     for head in recorded[::3]:

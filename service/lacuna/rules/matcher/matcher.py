@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,8 +15,9 @@ from lacuna.kb.relation import Counts, Ids, Relation, among
 from lacuna.kb.snapshot import Snapshot
 from lacuna.progress import Progress, silent
 from lacuna.rules.coverage import Coverage, Side
-from lacuna.rules.matcher.gather import collect_rows, count_pairs
+from lacuna.rules.matcher.gather import Counted, Recorded, collect_rows, count_pairs
 from lacuna.rules.matcher.index import Index, build_index
+from lacuna.rules.matcher.paths import Lists, count_paths, lists_of, path_of
 from lacuna.rules.matcher.plan import Plan, Shape, plan_for, shape_of
 from lacuna.rules.matcher.search import Scratch
 from lacuna.rules.printing import print_rule
@@ -29,6 +31,7 @@ _MAX_PAIRS = 100_000_000
 _BODIES_PER_TASK = 64
 
 _indexes: "WeakKeyDictionary[Snapshot, Index]" = WeakKeyDictionary()
+_lists: "WeakKeyDictionary[Snapshot, Lists]" = WeakKeyDictionary()
 
 
 class TooLargeError(LimitError):
@@ -117,14 +120,9 @@ class Matcher:
         return [results[number] for number in range(len(rules))]
 
     def _cover(self, body: _Body, heads: list[int]) -> list[Coverage] | None:
-        plan, _ = plan_for(body.shape)
-        scratch = self._scratch(plan)
-        predicates, fixed = np.array(body.predicates, np.int64), np.array(body.constants, np.int64)
-        left, right, (subjects, objects, starts, ordered) = count_pairs(
-            self.index, plan, predicates, fixed, np.array(heads, np.int64), scratch, self._max_work
-        )
-        if scratch.gave_up:
+        if not (found := self._count(body, np.array(heads, np.int64))):
             return None
+        left, right, (subjects, objects, starts, ordered) = found
         relation, bounds = Relation if ordered else Relation.of, starts.tolist()
         return [
             Coverage(
@@ -135,6 +133,30 @@ class Matcher:
             )
             for n, head in enumerate(heads)
         ]
+
+    def _count(self, body: _Body, heads: Counts) -> tuple[Counted, Counted, Recorded] | None:
+        if path := path_of(body.shape):
+            if not hasattr(self._local, "marks"):
+                self._local.marks = np.zeros((3, len(self.snapshot.terms)), np.int32)
+            first, second = (
+                2 * body.predicates[atom] + way for atom, way in (path.to_subject, path.to_object)
+            )
+            return count_paths(
+                self._lists, first, second, path.kind, heads, self._local.marks, self._max_work
+            )
+        plan, _ = plan_for(body.shape)
+        scratch = self._scratch(plan)
+        predicates, fixed = np.array(body.predicates, np.int64), np.array(body.constants, np.int64)
+        found = count_pairs(self.index, plan, predicates, fixed, heads, scratch, self._max_work)
+        return None if scratch.gave_up else found
+
+    @cached_property
+    def _lists(self) -> Lists:
+        if self._replaced:
+            return lists_of(self.index)
+        if self.snapshot not in _lists:
+            _lists[self.snapshot] = lists_of(self.index)
+        return _lists[self.snapshot]
 
     def _encode(self, rule: Rule) -> tuple[_Body, int]:
         shape, arguments = shape_of(rule)
@@ -172,7 +194,7 @@ class Matcher:
         return found.reshape(-1, scratch.rows.shape[1])
 
     def _scratch(self, plan: Plan) -> Scratch:
-        kept: dict[object, Scratch] = self._local.__dict__
+        kept: dict[object, Scratch] = vars(self._local).setdefault("scratches", {})
         key = len(plan.context), len(plan.tests), plan.every_proof
         if key not in kept:
             kept[key] = Scratch.fitting(

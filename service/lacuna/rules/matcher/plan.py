@@ -50,15 +50,22 @@ class Plan(NamedTuple):
 
 def shape_of(rule: Rule) -> tuple[Shape, list[Argument]]:
     """The shape, and the argument that each number stands for."""
-    numbers: dict[Argument, int] = {}
-    number = numbers.setdefault
-    head, body, negated = (
-        tuple([(number(atom[1], len(numbers)), number(atom[2], len(numbers))) for atom in atoms])
-        for atoms in ((rule.head,), rule.body, rule.negated)
-    )
-    differ = tuple([(number(x, len(numbers)), number(y, len(numbers))) for x, y in rule.inequalities])
-    constants = tuple([n for argument, n in numbers.items() if isinstance(argument, str)])
-    return Shape(head[0], body, negated, differ, constants), list(numbers)
+    ends = [end for part in (*rule.atoms, *rule.inequalities) for end in part[-2:]]
+    # A tuple is hashed several times as fast as a variable.
+    keys = [end if isinstance(end, str) else (end.name,) for end in ends]
+    shape = _shape(tuple(map(keys.index, keys)), len(rule.body), len(rule.negated))
+    arguments = list(dict(zip(keys, ends, strict=True)).values())
+    if constants := [n for n, argument in enumerate(arguments) if isinstance(argument, str)]:
+        shape = shape._replace(constants=tuple(constants))
+    return shape, arguments
+
+
+@lru_cache(4096)
+def _shape(first_uses: tuple[int, ...], num_positive: int, num_negated: int) -> Shape:
+    numbers = list(map(sorted(set(first_uses)).index, first_uses))
+    head, *rest = zip(numbers[::2], numbers[1::2], strict=True)
+    pairs, num_atoms = tuple(rest), num_positive + num_negated
+    return Shape(head, pairs[:num_positive], pairs[num_positive:num_atoms], pairs[num_atoms:], ())
 
 
 @lru_cache(4096)

@@ -150,12 +150,20 @@ def test_rules_are_found_in_json_and_tables(file):
         ('{"results": [', "not valid JSON"),
         ('{"results": [{"text": "x"}]}', "must list its rules"),
         ('["r(?a, ?b) :- p(?a, ?b)", "r(?a"]', "rules.txt, rule 2"),
-        ('id,rule\n1,"r(?a, ?b) :- p(?a, ?b)"\n2\n', "line 3.*ends before"),
+        ('id,rule\n1,"r(?a, ?b) :- p(?a, ?b)"\n2\n', "line 3.*has no rule"),
     ],
 )
 def test_a_broken_table_names_its_fault(file, message):
     with pytest.raises(InputError, match=message):
         read(file=file)
+
+
+def test_a_miners_file_survives_a_spreadsheet():
+    lines = ['"?a  p  ""x""   => ?a  r  ""y"""\t0.5', '4\t3\t+0.75\t"r(X,""y"") <= p(X,""x"")"']
+    assert printed(file="\n".join(lines)) == ['r(?a, "y") :- p(?a, "x")'] * 2
+    for line in ['"4"\t"3"\t"+0.75"\t"r(X,Y) <= p(X,Y)"', "4,000\t3.0\t+0,75\tr(X,Y) <= p(X,Y)"]:
+        assert printed(file=line) == ["r(?a, ?b) :- p(?a, ?b)"]
+    assert printed(file='"x"  p  ?a   => ?a  r  "y"\t0.5') == ['r(?a, "y") :- p("x", ?a)']
 
 
 def test_sparql_predicts_what_brute_force_does():

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lacuna.rules.draft import Passage
-from lacuna.rules.rule_tables import has_rule_heading, json_rules, rule_column
+from lacuna.rules.rule_tables import has_rule_heading, json_rules, rule_column, unquote_cells
 
 # Java writes numbers in the system's locale, so a comma or another minus sign may occur.
 _NUMBER = r"[-+\u2212]?(?:\d[\d.,]*+(?:[eE][-+]?\d+)?|NaN|Infinity|\u221e)"
 _MEASURES_BEFORE = re.compile(rf"\s*+(?:(?:{_NUMBER}\s++){{3}}(?=.*<=))?")
 _MEASURES_AFTER = re.compile(rf"\t{_NUMBER} *(?:\t|$)")
-_PLAIN_HORN = re.compile(r"\d+\s+\d+\s+\+")
+_PLAIN_HORN = re.compile(r"\s\+\S++\s++$")
 _ARROW = re.compile(r":-|=>|<=")
 
 _AMIE_START = re.compile(r"Starting the mining phase[. ]*(?:Using \d+ threads)?")
@@ -79,7 +79,7 @@ def _cells(lines: Sequence[str], source: str | None) -> Iterable[tuple[int, str]
             break
         if has_rule_heading(line):
             return rule_column(lines, number, source)
-    return enumerate(lines, 1)
+    return enumerate(map(unquote_cells, lines), 1)
 
 
 def _holds_rule(passage: Passage, *, is_amie: bool) -> bool:

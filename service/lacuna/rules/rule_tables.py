@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from lacuna.errors import InputError
 
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{"\]])')
+_QUOTED_CELL = re.compile(r'(?<![^\t])"(?=[^\t]*?(?::-|=>|<=)|[-+\d.,Ee]++")((?:[^"\t]|"")*+)"(?![^\t])')
 _RULE_HEADING = re.compile(r'(?:^|([,;\t|])) *"? *rules? *"? *(?:([,;\t|])|$)', re.IGNORECASE)
 
 
@@ -31,6 +32,11 @@ def json_rules(text: str, source: str | None) -> list[str] | None:
     raise InputError(reason, source=source)
 
 
+def unquote_cells(line: str) -> str:
+    """A line of TSV without the quotes that a spreadsheet puts around a rule or a number."""
+    return _QUOTED_CELL.sub(lambda cell: cell[1].replace('""', '"'), line) if '"' in line else line
+
+
 def has_rule_heading(line: str) -> bool:
     return not line.lstrip().startswith("#") and bool(_RULE_HEADING.search(line))
 
@@ -48,8 +54,10 @@ def rule_column(lines: Sequence[str], header_at: int, source: str | None) -> Ite
             if column is None:
                 column = next((n for n, cell in enumerate(row) if _RULE_HEADING.fullmatch(cell)), 0)
             elif any(map(str.strip, row)) and not row[0].startswith("#"):
-                if len(row) <= column:
-                    raise InputError("This row ends before the column of rules.", source=source, line=number)
+                if len(row) <= column or not row[column].strip():
+                    raise InputError(
+                        "This row has no rule. Fill it in or delete it.", source=source, line=number
+                    )
                 if not _RULE_HEADING.fullmatch(row[column]):
                     yield number, row[column]
             number = header_at + rows.line_num + 1

@@ -113,7 +113,8 @@ def _path(rule: Rule) -> tuple[tuple[Atom, ...], dict[Argument, str]]:
             names.setdefault(end, name)
     ends, letters = list(names), iter(_INNER_VARIABLES)
     longest = 1 if rule.head.subject == rule.head.object else len(_INNER_VARIABLES)
-    visited, path, rest = ends[:1], [], list(rule.body)
+    path: list[Atom] = []
+    visited, rest = ends[:1], list(rule.body)
     while ends and isinstance(here := visited[-1], Variable) and here not in ends[1:] and len(path) < longest:
         onward = [atom for atom in rest if here in atom.arguments]
         if len(onward) != 1 or onward[0].subject == onward[0].object:

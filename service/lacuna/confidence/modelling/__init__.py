@@ -1,0 +1,1 @@
+"""Models of which predictions are true, fitted for one head predicate over all its rules."""

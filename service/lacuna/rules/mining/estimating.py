@@ -4,7 +4,8 @@ from lacuna.kb.catalog import Catalog
 from lacuna.rules.mining.options import MiningOptions
 from lacuna.rules.mining.results import MiningEstimate
 
-_BASE_BYTES = 200 * 2**20
+_BASE_BYTES = 340 * 2**20
+"""Python, its libraries and the compiler on a first run. Later runs need about 140 MB less."""
 _FACT_BYTES = 120
 _TERM_BYTES = 150
 _RULE_BYTES = 1000

@@ -136,6 +136,7 @@ def test_json_and_csv_carry_the_measures():
         "My rules\r\n\r\nsupport;Rule\r\n3;RULE\r\n;\r\nsupport;Rule\r\n",
         '"Rule","Head Coverage"\n"?a  p  ?b   => ?a  r  ?b",0.5\n',
         "rule\nRULE\n",
+        "score;rule\n#DIV/0!;RULE",
         '# A rule, or two\nid\trule\n1\t"RULE"',
     ],
 )
@@ -147,6 +148,7 @@ def test_rules_are_found_in_json_and_tables(file):
 @pytest.mark.parametrize(
     ("file", "message"),
     [
+        ("#N/A\t3\t0.75\tr(X,Y) <= p(X,Y)", "line 1"),
         ('{"results": [', "not valid JSON"),
         ('{"results": [{"text": "x"}]}', "must list its rules"),
         ('["r(?a, ?b) :- p(?a, ?b)", "r(?a"]', "rules.txt, rule 2"),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lacuna.rules.draft import Passage
-from lacuna.rules.rule_tables import has_rule_heading, json_rules, rule_column, unquote_cells
+from lacuna.rules.rule_tables import has_rule_heading, is_comment, json_rules, rule_column, unquote_cells
 
 # Java writes numbers in the system's locale, so a comma or another minus sign may occur.
 _NUMBER = r"[-+\u2212]?(?:\d[\d.,]*+(?:[eE][-+]?\d+)?|NaN|Infinity|\u221e)"
@@ -75,7 +75,7 @@ def denies_identity(passage: Passage) -> bool:
 def _cells(lines: Sequence[str], source: str | None) -> Iterable[tuple[int, str]]:
     """The numbered lines, or in a table with a heading above its first rule, the cells under that."""
     for number, line in enumerate(lines):
-        if _AMIE_HEADER.search(line) or (_ARROW.search(line) and not line.lstrip().startswith("#")):
+        if _AMIE_HEADER.search(line) or (_ARROW.search(line) and not is_comment(line)):
             break
         if has_rule_heading(line):
             return rule_column(lines, number, source)
@@ -84,7 +84,7 @@ def _cells(lines: Sequence[str], source: str | None) -> Iterable[tuple[int, str]
 
 def _holds_rule(passage: Passage, *, is_amie: bool) -> bool:
     text = passage.text[passage.start : passage.end]
-    if not text or text.startswith("#"):
+    if not text or is_comment(text):
         return False
     if not is_amie or _has_measures(passage):
         return True

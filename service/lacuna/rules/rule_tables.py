@@ -9,6 +9,7 @@ from lacuna.errors import InputError
 
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{"\]])')
 _QUOTED_CELL = re.compile(r'(?<![^\t])"(?=[^\t]*?(?::-|=>|<=)|[-+\d.,Ee]++")((?:[^"\t]|"")*+)"(?![^\t])')
+_ERROR_VALUE = re.compile(r"#(?:N/A|[A-Z/0]+[!?])(?:\t|$)")
 _RULE_HEADING = re.compile(r'(?:^|([,;\t|])) *"? *rules? *"? *(?:([,;\t|])|$)', re.IGNORECASE)
 
 
@@ -37,8 +38,13 @@ def unquote_cells(line: str) -> str:
     return _QUOTED_CELL.sub(lambda cell: cell[1].replace('""', '"'), line) if '"' in line else line
 
 
+def is_comment(text: str) -> bool:
+    """A row that starts with a spreadsheet's error value is none, or its rule would be lost unnoticed."""
+    return text.lstrip().startswith("#") and not _ERROR_VALUE.match(text)
+
+
 def has_rule_heading(line: str) -> bool:
-    return not line.lstrip().startswith("#") and bool(_RULE_HEADING.search(line))
+    return not is_comment(line) and bool(_RULE_HEADING.search(line))
 
 
 def rule_column(lines: Sequence[str], header_at: int, source: str | None) -> Iterator[tuple[int, str]]:
@@ -53,7 +59,7 @@ def rule_column(lines: Sequence[str], header_at: int, source: str | None) -> Ite
         for row in rows:
             if column is None:
                 column = next((n for n, cell in enumerate(row) if _RULE_HEADING.fullmatch(cell)), 0)
-            elif any(map(str.strip, row)) and not row[0].startswith("#"):
+            elif any(map(str.strip, row)) and not is_comment(row[0]):
                 if len(row) <= column or not row[column].strip():
                     raise InputError(
                         "This row has no rule. Fill it in or delete it.", source=source, line=number

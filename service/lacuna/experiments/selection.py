@@ -20,24 +20,29 @@ POPULARITY_FLOOR = 0.01
 
 def select(mechanism: Propensities, rng: np.random.Generator) -> Propensities:
     """One KB: its `head` is the recorded facts, and its propensities are the true ones."""
-    return restrict(mechanism, draw(mechanism, rng))
+    return restrict(mechanism, draw(mechanism, rng))[0]
 
 
 def draw(mechanism: Propensities, rng: np.random.Generator) -> Mask:
     """Which of the true facts one KB records."""
     truth = mechanism.head
-    luck = rng.random(len(truth))
+    luck: Floats = rng.random(len(truth.distinct_subjects if mechanism.by_subject else truth))
     if mechanism.by_subject:
-        luck = luck[np.searchsorted(truth.subjects, truth.subjects)]
+        luck = luck[np.cumsum(np.diff(truth.subjects, prepend=-1) > 0) - 1]
     return luck < mechanism.facts
 
 
-def restrict(mechanism: Propensities, kept: Mask) -> Propensities:
-    """The propensities of some of the true facts. Their e(s) and e(o) still run over all the true facts."""
-    recorded = Relation(mechanism.head.subjects[kept], mechanism.head.objects[kept])
-    return _Restricted(
-        recorded, mechanism.facts[kept], mechanism.lowest, mechanism.by_subject, mechanism=mechanism
-    )
+def restrict(mechanism: Propensities, kept: Mask, *guesses: Propensities) -> list[Propensities]:
+    """The mechanism and any guesses at it, for only some of the true facts.
+
+    Their e(s) and e(o) still run over all the true facts.
+    """
+    places = np.flatnonzero(kept)  # Several times quicker to index with than a random mask.
+    recorded = Relation(mechanism.head.subjects[places], mechanism.head.objects[places])
+    return [
+        _Restricted(recorded, each.facts[places], each.lowest, each.by_subject, mechanism=each)
+        for each in (mechanism, *guesses)
+    ]
 
 
 def complete(truth: Relation) -> Propensities:

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from lacuna.confidence.modelling.audit_answers import Answers
-from lacuna.confidence.modelling.audit_prior import by_priority, thin
 from lacuna.confidence.modelling.audit_posterior import Posterior, fit_audit
+from lacuna.confidence.modelling.audit_prior import by_priority, thin
 from lacuna.confidence.modelling.logistic import fit_logistic
 from lacuna.confidence.propensities import Propensities
 from lacuna.errors import InputError

@@ -26,33 +26,13 @@ Rows = NDArray[np.intp]
 """Positions among a pool's pairs."""
 Singles = NDArray[np.float32]
 
-NUM_WORLDS = 96
+_NUM_WORLDS = 96
 """The joint draws of all weights that stand for a distribution."""
-NUM_SLOTS = 2048
+_NUM_SLOTS = 2048
 """Terms beyond this many share their effects."""
-SUBJECT_SD, OBJECT_SD = 0.4, 0.4
-T = dict(
-    level=1.8,
-    pop=0.6,
-    pop2=0.2,
-    opop=0.25,
-    grp=0.15,
-    val=0.7,
-    obj=0.25,
-    rec=0.5,
-    z=0.2,
-    rule=0.3,
-    cnt=0.2,
-    rrule=1.0,
-    useobj=1,
-    useval=1,
-    hint=0.0,
-    mean=0.0,
-    wq=0.5,
-    wf=1.0,
-    wl=1.0,
-    shrink=0.0,
-)
+_SUBJECT_SD, _OBJECT_SD, _RULE_SD = 0.7, 0.5, 0.25
+_RECORD_RULE_SD = 1.3
+_SPREAD_SD = 0.2
 _FITTED_ROWS = 2000
 _SAMPLED_ROWS = 1000
 _ROWS_PER_RULE = 8
@@ -84,14 +64,14 @@ class AuditPrior:
     def slots(self) -> tuple[Ids, Ids]:
         """For each pair, the place of its subject's effect and of its object's. The two never meet."""
         pairs = self.pool.pairs
-        subjects, objects = _ranks(pairs.subjects) % NUM_SLOTS, _ranks(pairs.objects) % NUM_SLOTS
+        subjects, objects = _ranks(pairs.subjects) % _NUM_SLOTS, _ranks(pairs.objects) % _NUM_SLOTS
         return subjects, objects + subjects.max(initial=0) + 1
 
     @cached_property
     def slot_sds(self) -> Floats:
         subjects, objects = self.slots
         return np.where(
-            np.arange(objects.max(initial=0) + 1) <= subjects.max(initial=0), SUBJECT_SD, OBJECT_SD
+            np.arange(objects.max(initial=0) + 1) <= subjects.max(initial=0), _SUBJECT_SD, _OBJECT_SD
         )
 
     @cached_property
@@ -107,7 +87,7 @@ class AuditPrior:
         unknown = self.pool.unknown
         likely = chance_of(self.scores)
         usual = np.average(likely, weights=self.leverage * unknown) if unknown.any() else 0
-        worth: Floats = unknown * self.leverage ** T["wl"] * (likely + T["wf"] * usual) ** T["wq"]
+        worth: Floats = unknown * self.leverage**1.2 * (likely + usual) ** 0.5
         return worth
 
     @cached_property
@@ -126,45 +106,37 @@ def prepare_audit(pool: Pool) -> AuditPrior:
     )
     leverage = np.sqrt(members @ np.maximum(pool.sizes, 1) ** -2.0)
     importance = leverage / leverage.sum()
-    valued = other_values(pool, pool.pairs.subjects, pool.head.subjects) > 0
+    valued = _other_values(pool, pool.pairs.subjects, pool.head.subjects) > 0
     fame = predictions.fame
     # Each feature, with the deviation of its weight in the model of records and in that of answers.
     columns = [
-        (np.ones(len(pool)), 3, T["level"]),
-        (fame[:, 0], 0.5, T["pop"]),
-        (fame[:, 0] ** 2, 0.3, T["pop2"]),
-        (fame[:, 1], 0.5, T["opop"]),
-        (np.log(num_rules), 0.7, T["cnt"]),
-        (valued, 2 if T["useval"] and _excludes(valued, pool.recorded) else 1e-3, T["val"]),
-        (
-            np.log1p(other_values(pool, pool.pairs.objects, pool.head.objects)),
-            0.5 if T["useobj"] else 1e-3,
-            T["obj"],
-        ),
-        (members @ predictions.recursive / num_rules, 0.5, T["rec"]),
-        *((group, 0.3, T["grp"]) for group in predictions.groups.T),
+        (np.ones(len(pool)), 3, 1.4),
+        (fame[:, 0], 0.5, 0.6),
+        (fame[:, 0] ** 2, 0.3, 0.2),
+        (fame[:, 1], 0.5, 0.25),
+        (np.log(num_rules), 0.7, 0.2),
+        (valued, 2 if _excludes(valued, pool.recorded) else 1e-3, 0.7),
+        (np.log1p(_other_values(pool, pool.pairs.objects, pool.head.objects)), 0.5, 0.25),
+        (members @ predictions.recursive / num_rules, 0.5, 0.5),
+        *((group, 0.3, 0.15) for group in predictions.groups.T),
     ]
     values, record_sds, answer_sds = zip(*columns, strict=True)
     features = np.array(values, np.float64).T
     features[:, 1:] -= importance @ features[:, 1:]
     each_rule = np.ones(members.shape[1])
     weights, covariance = _fit_records(
-        features, shares, pool.recorded, leverage, np.r_[record_sds, T["rrule"] * each_rule]
+        features, shares, pool.recorded, leverage, np.r_[record_sds, _RECORD_RULE_SD * each_rule]
     )
     # The answers may also show that the logits of the records spread too far, or not far enough.
     spread = weights.copy()
     spread[0] -= importance @ _apply(features, shares, weights)
-    covariance += np.diag(np.r_[answer_sds, T["rule"] * each_rule] ** 2) + T["z"] ** 2 * np.outer(
+    covariance += np.diag(np.r_[answer_sds, _RULE_SD * each_rule] ** 2) + _SPREAD_SD**2 * np.outer(
         spread, spread
     )
-    weights -= T["shrink"] * spread
-    weights[1:3] *= 1 - T["hint"]
-    return AuditPrior(
-        pool, features, shares, _apply(features, shares, weights) + T["mean"], covariance, leverage
-    )
+    return AuditPrior(pool, features, shares, _apply(features, shares, weights), covariance, leverage)
 
 
-def other_values(pool: Pool, terms: Ids, recorded_terms: Ids) -> Floats:
+def _other_values(pool: Pool, terms: Ids, recorded_terms: Ids) -> Floats:
     """For each pair, the recorded facts of one of its terms, apart from the pair itself."""
     counts = np.bincount(recorded_terms, minlength=terms.max(initial=0) + 1)
     others: Floats = counts[terms] - pool.recorded.astype(np.float64)
@@ -198,9 +170,9 @@ def noise(size: int, stream: int) -> Singles:
 
 @cache
 def _noise(size: int, stream: int) -> Singles:
-    half = np.random.default_rng(stream).standard_normal((size, NUM_WORLDS // 2), np.float32)
+    half = np.random.default_rng(stream).standard_normal((size, _NUM_WORLDS // 2), np.float32)
     # The first rows bear the weights that matter most, so their moments are made exact.
-    half[:24] = np.linalg.qr(half[:24].T)[0].T * np.sqrt(NUM_WORLDS // 2)
+    half[:24] = np.linalg.qr(half[:24].T)[0].T * np.sqrt(_NUM_WORLDS // 2)
     return np.hstack([half, -half])
 
 

@@ -37,7 +37,7 @@ def test_the_demo_tours_serves_and_leaves_nothing_behind(users_database, tmp_pat
             demo.terminate()
 
     rows = [list(map(float, row)) for row in re.findall(r"([\d.]+)% +[\d.]+% \(([\d.]+)-([\d.]+)\)", shown)]
-    assert len(rows) == 4
+    assert len(rows) == 4 + 5
     assert all(low <= true <= high for true, low, high in rows)
     assert "[recursive]" in shown
     assert "Wren Farthing" in shown
@@ -45,7 +45,7 @@ def test_the_demo_tours_serves_and_leaves_nothing_behind(users_database, tmp_pat
 
     stats, confidence, questions = replies
     assert 2000 < stats["facts"] < 6000
-    assert confidence["results"][0]["confidence"]["basis"] == "propensity"
+    assert confidence["results"][0]["confidence"]["basis"] == "audit"
     assert len(questions["questions"]) == 3
 
     assert demo.returncode == 0

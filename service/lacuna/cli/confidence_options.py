@@ -27,8 +27,15 @@ format_option = click.option(
 
 def propensity_options(command: Command) -> Command:
     """Give a command the options that state a propensity, and pass it a `PropensityFor` as `propensity`."""
+    explanation = "The chance that a true fact is recorded. [default: the stored one]"
+    return click.option("--propensity", metavar="JSON|FILE|NUMBER", help=explanation)(
+        reads_propensity(command)
+    )
 
-    @click.option("--propensity", metavar="JSON|FILE|NUMBER", help="The chance that a true fact is recorded.")
+
+def reads_propensity(command: Command) -> Command:
+    """As `propensity_options`, for a command that declares the parameter `propensity` itself."""
+
     @click.option("--propensity-default", type=float, help="The chance for what a table does not list.")
     @click.option(
         "--propensity-unit",

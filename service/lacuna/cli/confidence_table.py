@@ -11,9 +11,10 @@ import click
 
 from lacuna.cli.text import count, printable
 from lacuna.cli.wrapping import wrap
+from lacuna.confidence.wording import headline_text, percent
 
 if TYPE_CHECKING:
-    from lacuna.confidence.models import Confidence, ConfidenceReply, RuleResult
+    from lacuna.confidence.models import ConfidenceReply, RuleResult
 
 _BETWEEN_ATOMS = re.compile(r"(?<=\),) |(?<= :-) ")
 _INDENT = "  "
@@ -40,7 +41,7 @@ def table_lines(
     weighted = any(result.estimates.ipw is not None for result in results)
     rows = [_cells(result, weighted) for result in results]
     if truths:
-        rows = [{"true": _percent(truth), **row} for truth, row in zip(truths, rows, strict=True)]
+        rows = [{"true": percent(truth), **row} for truth, row in zip(truths, rows, strict=True)]
     widths = {name: max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]}
     heading = _align({name: name for name in widths}, widths)
     lines = [heading, "-" * len(click.unstyle(heading))]
@@ -73,23 +74,11 @@ def _cells(result: "RuleResult", weighted: bool) -> dict[str, str]:
     if weighted:
         shares |= {"ICW": estimates.icw, "IPW": estimates.ipw, "IPW-PCA": estimates.ipw_pca}
     return {
-        "confidence": _headline(result.confidence),
+        "confidence": headline_text(result.confidence),
         "support": f"{result.support:,}",
         "body": f"{result.predictions:,}",
-        **{name: _percent(share) for name, share in shares.items()},
+        **{name: percent(share) for name, share in shares.items()},
     }
-
-
-def _headline(confidence: "Confidence") -> str:
-    if confidence.value is None:
-        return "no predictions"
-    if confidence.basis == "bounds":
-        return f"at least {_percent(confidence.value)}"
-    return f"{_percent(confidence.value)} ({100 * confidence.low:.1f}-{100 * confidence.high:.1f})"
-
-
-def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
 
 
 def _align(cells: dict[str, str], widths: dict[str, int]) -> str:
@@ -103,6 +92,7 @@ def _align(cells: dict[str, str], widths: dict[str, int]) -> str:
 
 def _rule_lines(result: "RuleResult") -> list[str]:
     tags = ["[recursive]"] if result.recursive else []
+    tags += ["[audited]"] if result.confidence.basis == "audit" else []
     if result.origin:
         tags += [] if result.origin == "mined" else [f"[{result.origin}]"]
         sentence = wrap(f"{result.id}  ", result.text)
@@ -137,20 +127,34 @@ def _cypher_lines(result: "RuleResult") -> list[str]:
 
 
 def _notes(results: Sequence["RuleResult"]) -> list[str]:
-    bases = {result.confidence.basis for result in results if result.predictions}
+    predicting = [result for result in results if result.predictions]
+    bases = {result.confidence.basis for result in predicting}
+    bounded = [result for result in predicting if result.confidence.basis == "bounds"]
     notes = []
+    if "audit" in bases:
+        notes.append("An audited rule has the basis `audit`: a 95% interval that assumes no propensity.")
     if "propensity" in bases:
+        stored = "stored " if all(result.propensity_source != "request" for result in results) else ""
         notes.append(
-            "A range in brackets has the basis `propensity`: it is a 95% interval, given that facts are "
-            "recorded as the propensity says."
+            f"{'Any other' if 'audit' in bases else 'A'} range in brackets has the basis `propensity`: "
+            f"it is a 95% interval, given that facts are recorded as the {stored}propensity says."
         )
-    if "bounds" in bases:
+    if any(result.confidence.high == 1 for result in bounded):
         notes.append(
             '"At least" has the basis `bounds`: the KB cannot tell false from unrecorded, so the truth may '
             "be as high as 100%."
         )
         if all(result.estimates.ipw is None for result in results):
-            notes[-1] += " For an estimate, say how much is recorded with --propensity."
-    if any(result.recursive for result in results):
-        notes.append("A recursive rule reads what it predicts. That biases IPW, so it only gets bounds.")
+            notes[-1] += (
+                " For an estimate, run `lacuna audit`, or say how much is recorded with --propensity."
+            )
+    if any(result.confidence.high < 1 for result in bounded):
+        notes.append(
+            '"To" and "exactly" have the basis `bounds`, less what answers, confirmed constraints or a '
+            "complete predicate rule out."
+        )
+    if any(result.recursive for result in bounded):
+        notes.append(
+            "A recursive rule reads what it predicts. That biases IPW, so it takes an audit to estimate."
+        )
     return notes

@@ -106,6 +106,13 @@ def _print_tour(tour: "Tour", needs_token: bool) -> None:
     )
     click.echo()
     print_confidences(tour.confidence, truths=tour.true_confidences)
+    _section(
+        "And if nobody knows how much is recorded?",
+        f"Then an audit asks about {tour.audit.drawn} unrecorded predictions, drawn at random. Here the "
+        f"answers are simulated from the truth, and {tour.audit.yes} are a yes. Lacuna is told nothing else.",
+    )
+    click.echo()
+    print_confidences(tour.audited, truths=tour.true_confidences)
     _section("What should we ask about somebody new?", "Each question has the chance of a yes.")
     click.echo(f"\n{render_questions(tour.first_questions, spellings=False)}")
     click.echo("\nAfter a yes to the first:")
@@ -124,9 +131,8 @@ def _section(title: str, text: str) -> None:
 
 def _curl_lines(tour: "Tour", needs_token: bool) -> Iterator[str]:
     curl = 'curl -H "Authorization: Bearer $LACUNA_TOKEN"' if needs_token else "curl"
-    propensity = tour.propensity.model_dump(exclude_defaults=True)
     bodies: dict[str, dict[str, object]] = {
-        "confidence": {"rules": [tour.confidence.results[0].rule], "propensity": propensity},
+        "confidence": {"rules": [tour.confidence.results[0].rule]},
         "questions": {"yes": [{"predicate": "keeps", "object": "griffin"}], "limit": 3},
     }
     yield f"{curl} {tour.url}/v1/kb"

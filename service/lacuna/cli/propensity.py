@@ -1,3 +1,174 @@
+"""The commands that store propensities, and show how much they matter."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
 import click
 
-propensity = click.Group("propensity")
+from lacuna.cli.common import Invocation, common_options
+from lacuna.cli.confidence_options import PropensityFor, propensity_options, reads_propensity
+from lacuna.cli.lists import ListByDefault, given
+from lacuna.cli.text import count, warn
+from lacuna.cli.wrapping import wrap
+
+if TYPE_CHECKING:
+    from lacuna.confidence.stated.models import (
+        PropensitiesChanged,
+        PropensityPage,
+        SensitivityReply,
+        StoredPropensity,
+    )
+
+_by_subject = click.option(
+    "--by-subject", is_flag=True, help="The KB records all of a subject's values, or none."
+)
+
+
+@click.group(cls=ListByDefault)
+def propensity() -> None:
+    """Say how much of a predicate is recorded. With no command, list that."""
+
+
+@propensity.command("list")
+@click.argument("predicate", required=False)
+@click.option("--limit", type=int, help="The most to list. [default: 50]")
+@click.option("--cursor", help="Go on from an earlier page.")
+@common_options
+def list_(run: Invocation, **options: Any) -> None:
+    """List the stored propensities."""
+    with run.open() as kb:
+        reply = kb.propensities.list(**given(options))
+    run.show(reply, _render_page)
+
+
+@propensity.command("set")
+@click.argument("predicate")
+@click.argument("propensity", required=False, metavar="[NUMBER|JSON|FILE]")
+@click.option("--obligatory-for", metavar="CLASS", help="Every member of this class truly has a value.")
+@click.option("--complete", is_flag=True, help="Every true fact of the predicate is recorded.")
+@_by_subject
+@reads_propensity
+@common_options
+def set_(
+    run: Invocation,
+    predicate: str,
+    propensity: PropensityFor,
+    obligatory_for: str | None,
+    complete: bool,
+    by_subject: bool,
+) -> None:
+    """Store a predicate's propensity, for every request that gives none.
+
+    \b
+    lacuna propensity set diedIn 0.3
+    lacuna propensity set livesIn '{"kind": "popularity", "k": 0.1}'
+    lacuna propensity set bornIn --obligatory-for Person
+    lacuna propensity set capitalOf --complete
+    """
+    stated = click.get_current_context().params["propensity"]
+    if (stated is not None) + (obligatory_for is not None) + complete != 1:
+        raise click.UsageError("Give one of a propensity, --obligatory-for CLASS and --complete.")
+    with run.open() as kb:
+        if stated is None:
+            setting = {"kind": "complete"} if complete else {"kind": "obligatory", "class": obligatory_for}
+        elif isinstance(setting := propensity(kb), float):
+            setting = {"kind": "constant", "value": setting}
+        if by_subject and not complete and isinstance(setting, dict):
+            setting["unit"] = "subject"
+        reply = kb.propensities.change(set={predicate: setting})
+    run.show(reply, lambda reply: "\n".join(_lines(reply)))
+
+
+@propensity.command()
+@click.argument("predicates", nargs=-1, required=True, metavar="PREDICATE...")
+@common_options
+def remove(run: Invocation, predicates: tuple[str, ...]) -> None:
+    """Forget the propensities of some predicates."""
+    with run.open() as kb:
+        reply = kb.propensities.remove(*predicates)
+    run.show(reply, lambda reply: f"Removed {count(len(reply.removed), 'propensity', 'propensities')}.")
+
+
+@propensity.command()
+@click.argument("rule", metavar="RULE|ID")
+@click.option(
+    "--vary",
+    type=click.Choice(["constant", "popularity", "scale"]),
+    help="One chance for all, the k of popularity, or a factor on the stated propensity. [default: each]",
+)
+@click.option("--value", "values", type=float, multiple=True, help="A value to try. May be repeated.")
+@_by_subject
+@click.option(
+    "--output", type=click.Path(dir_okay=False, path_type=Path), help="Also write plots to a .html file."
+)
+@propensity_options
+@common_options
+def sensitivity(
+    run: Invocation, propensity: PropensityFor, output: Path | None, by_subject: bool, **options: Any
+) -> None:
+    """Show how a rule's estimates move over a range of propensities.
+
+    \b
+    lacuna propensity sensitivity 'livesIn(?a, ?b) :- bornIn(?a, ?b)' --output plots.html
+    """
+    if output and output.suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter("Give a file name that ends in .html.", param_hint="--output")
+    with run.open() as kb:
+        fields = {**given(options), "unit": "subject" if by_subject else "fact", "propensity": propensity(kb)}
+        group = kb.propensities
+        reply = group.sensitivity_report(output, **fields) if output else group.sensitivity(**fields)
+    for warning in reply.warnings:
+        warn(warning)
+    run.show(reply, lambda reply: _render_sensitivity(reply, output))
+
+
+def _render_page(page: "PropensityPage") -> str:
+    if not page.total:
+        return "No propensity is stored. Try `lacuna propensity set PREDICATE 0.3`."
+    more = (
+        [f"There are {page.total:,}. For more, add --cursor {page.next_cursor}"] if page.next_cursor else []
+    )
+    return "\n".join([*_lines(page), *more])
+
+
+def _lines(reply: "PropensityPage | PropensitiesChanged") -> list[str]:
+    lines = []
+    for each in reply.propensities:
+        lines += wrap("", reply.labels.get(each.predicate, each.predicate))
+        uneven = each.mean is not None and each.propensity.kind not in ("constant", "complete")
+        lines += wrap(
+            "  ", each.text + (f" The recorded facts have a mean of {each.mean:.2f}." if uneven else "")
+        )
+        lines += _band_lines(each)
+        lines += [line for warning in each.warnings for line in wrap("  Warning: ", warning)]
+    return lines
+
+
+def _band_lines(stored: "StoredPropensity") -> list[str]:
+    from lacuna.profile.bias.describing import band_name
+
+    rows = [[band_name(b), f"{b.entities:,}", f"{b.having:,}", f"{b.share:.2f}"] for b in stored.bands]
+    return _aligned([["popularity", "members", "with a value", "propensity"], *rows]) if rows else []
+
+
+def _render_sensitivity(reply: "SensitivityReply", output: Path | None) -> str:
+    from lacuna.confidence.stated.wording import findings, rows_of
+
+    lines = wrap("", reply.result.rule)
+    for curve in reply.curves:
+        lines += ["", curve.title, *_aligned(rows_of(curve))]
+    notes = [
+        *findings(reply),
+        "Mean is the mean propensity of the head's recorded facts.",
+        f"Wrote the plots to {output}." if output else "For plots, add --output plots.html.",
+    ]
+    return "\n".join([*lines, "", *(line for note in notes for line in wrap("", note))])
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "".join(f"  {cell:>{width}}" for cell, width in zip(row, widths, strict=True)).rstrip()
+        for row in rows
+    ]

@@ -22,12 +22,19 @@ def estimate(
         cwa=cwa(coverage), pca=subject if on_subject else object_, pca_subject=subject, pca_object=object_
     )
     if propensities:
-        estimates.icw = icw(coverage, propensities)
-        estimates.ipw = ipw(coverage, propensities)
-        estimates.ipw_pca_subject = ipw_pca(coverage, propensities, "subject")
-        estimates.ipw_pca_object = ipw_pca(coverage, propensities, "object")
-        estimates.ipw_pca = estimates.ipw_pca_subject if on_subject else estimates.ipw_pca_object
+        add_weighted(estimates, coverage, propensities, "subject" if on_subject else "object")
     return estimates
+
+
+def add_weighted(
+    estimates: Estimates, coverage: Coverage, propensities: Propensities, side: SideName
+) -> None:
+    """Fill in the estimates that take propensities. `side` is that of `pca`."""
+    estimates.icw = icw(coverage, propensities)
+    estimates.ipw = ipw(coverage, propensities)
+    estimates.ipw_pca_subject = ipw_pca(coverage, propensities, "subject")
+    estimates.ipw_pca_object = ipw_pca(coverage, propensities, "object")
+    estimates.ipw_pca = estimates.ipw_pca_subject if side == "subject" else estimates.ipw_pca_object
 
 
 def cwa(coverage: Coverage) -> float | None:

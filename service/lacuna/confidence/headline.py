@@ -1,7 +1,7 @@
-"""The one confidence that is shown first, with its range and its basis."""
+"""The headline that one rule's coverage gives without a model: CWA as a bound, or clipped IPW."""
 
 from math import ceil, floor, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,8 +39,8 @@ def headline(coverage: Coverage, propensities: Propensities | None = None) -> He
     weighted = float((1 / propensities.of_facts(coverage.recorded)).sum()) - support
     missing = min(weighted, noise.most_missing)
     # Without a continuity correction, one lucky record of an obscure subject puts the low end too high.
-    low, _ = _score_interval(max(missing - noise.largest_step / 2, 0), noise)
-    _, high = _score_interval(missing, noise)
+    low, _ = score_interval(max(missing - noise.largest_step / 2, 0), noise.recorded, noise.per_missing)
+    _, high = score_interval(missing, noise.recorded, noise.per_missing)
     confidence = Confidence(
         value=(support + missing) / predictions,
         low=(support + max(floor(low), 0)) / predictions,
@@ -50,6 +50,15 @@ def headline(coverage: Coverage, propensities: Propensities | None = None) -> He
     excess = weighted - noise.largest_step / 2 - noise.most_missing
     # Three deviations, so that few of a file's perfect rules raise a false alarm.
     return Headline(confidence, excess > 3 * sqrt(noise.recorded + noise.per_missing * noise.most_missing))
+
+
+def score_interval(
+    missing: Floats | float, recorded_variance: Floats | float, variance_per_missing: Floats | float
+) -> tuple[Any, Any]:
+    """The roots m of (missing - m)^2 = z^2 (recorded_variance + m variance_per_missing), also for arrays."""
+    shift = _Z**2 * variance_per_missing / 2
+    half = np.sqrt(shift * (shift + 2 * missing) + _Z**2 * recorded_variance)
+    return missing + shift - half, missing + shift + half
 
 
 class _Noise(NamedTuple):
@@ -95,13 +104,6 @@ def _togetherness(hits: Counts, counts: Counts) -> float:
     """The chance that a prediction is true, given that another for its subject is. 1 without evidence."""
     true = hits.astype(np.float64)
     return float((true @ (true - 1) + 1) / (true @ (counts - 1) + 1))
-
-
-def _score_interval(missing: float, noise: _Noise) -> tuple[float, float]:
-    """The roots m of (missing - m)^2 = z^2 (recorded + m per_missing)."""
-    shift = _Z**2 * noise.per_missing / 2
-    half = sqrt(shift * (shift + 2 * missing) + _Z**2 * noise.recorded)
-    return missing + shift - half, missing + shift + half
 
 
 def _odds(chances: Floats) -> Floats:

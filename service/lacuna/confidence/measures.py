@@ -1,20 +1,24 @@
-"""From coverage to numbers: first each rule by itself, and then the rules of a head together."""
+"""From coverage to the numbers that each rule has by itself."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from lacuna.confidence.estimators import estimate, head_coverage, pca_body_size, pca_side
+from lacuna.confidence.estimators import add_weighted, estimate, head_coverage, pca_body_size, pca_side
 from lacuna.confidence.headline import headline
-from lacuna.confidence.mechanisms import Mechanism, some_of
-from lacuna.confidence.models import Confidence, Estimates, SideName
-from lacuna.confidence.propensities import Propensities
-from lacuna.kb.catalog import Catalog
+from lacuna.confidence.mechanisms import some_of
+from lacuna.confidence.models import Confidence, Estimates, PropensitySource, SideName
+from lacuna.confidence.stated.in_force import InForce, Recording
+from lacuna.kb.relation import Relation, among
+from lacuna.kb.store import Store
 from lacuna.kb.terms import shorten
 from lacuna.model import Model
-from lacuna.rules.coverage import Coverage
+from lacuna.rules.coverage import Coverage, Side
 from lacuna.rules.stored import Origin, StoredRule
 from lacuna.rules.stored_ids import rule_id
 from lacuna_cypher import Rule
+
+_SHARE_OF_TIME_LIMIT = 0.1
+"""What one stored rule may take. Every list waits for it, whoever stored it."""
 
 
 class Measures(Model):
@@ -27,8 +31,10 @@ class Measures(Model):
     pca_body_size: int
     estimates: Estimates
     bounds: Confidence
+    """From the facts alone."""
     weighted: Confidence | None = None
-    """The headline under the propensities, if the head has any."""
+    """Clipped IPW, if the head has propensities. It is the headline where there is no model."""
+    propensity_source: PropensitySource | None = None
     contradicted: bool = False
 
 
@@ -41,81 +47,65 @@ class ScoredRule(NamedTuple):
     confidence: Confidence
 
 
-class Measurer:
-    """Measures rules of one revision. It works out the propensities of each head once."""
-
-    def __init__(self, mechanism: Mechanism | None) -> None:
-        self._mechanism = mechanism
-        self._by_head: dict[str, Propensities | None] = {}
-
-    def measure(self, rule: Rule, coverage: Coverage) -> Measures:
-        head, side = rule.head.predicate, pca_side(coverage.head, rule.head)
-        if self._mechanism and head not in self._by_head:
-            self._by_head[head] = self._mechanism.propensities(head, coverage.head)
-        propensities = self._by_head.get(head)
-        weighted = headline(coverage, propensities) if propensities else None
-        return Measures(
-            predictions=coverage.predictions,
-            support=coverage.support,
-            head_coverage=head_coverage(coverage),
-            pca_side=side,
-            pca_body_size=pca_body_size(coverage, side),
-            estimates=estimate(coverage, propensities, rule.head),
-            bounds=headline(coverage).confidence,
-            weighted=weighted.confidence if weighted else None,
-            contradicted=bool(weighted and weighted.contradicted),
-        )
+def measure(rule: Rule, coverage: Coverage, recording: Recording | None = None) -> Measures:
+    """Support, CWA and PCA count all facts. For what uses propensities, a prompted fact is unrecorded."""
+    side = pca_side(coverage.head, rule.head)
+    measures = Measures(
+        predictions=coverage.predictions,
+        support=coverage.support,
+        head_coverage=head_coverage(coverage),
+        pca_side=side,
+        pca_body_size=pca_body_size(coverage, side),
+        estimates=estimate(coverage, None, rule.head),
+        bounds=headline(coverage).confidence,
+    )
+    if recording:
+        unprompted = _without_prompted(coverage, recording)
+        add_weighted(measures.estimates, unprompted, recording.propensities, side)
+        measures.weighted, measures.contradicted = headline(unprompted, recording.propensities)
+        measures.propensity_source = recording.source
+    return measures
 
 
-def score(
+def with_bounds(
     rules: Sequence[Rule | StoredRule], measures: Sequence[Measures], recursion: Sequence[bool]
 ) -> list[ScoredRule]:
-    """Give each rule its headline. The order is kept."""
+    """Each rule with the bounds that the facts alone give. A `Headliner` may know better."""
     named = [(rule_id(each), each, None) if isinstance(each, Rule) else each for each in rules]
-    by_head: dict[str, list[int]] = {}
-    for number, (_, rule, _) in enumerate(named):
-        by_head.setdefault(rule.head.predicate, []).append(number)
-    confidences: dict[int, Confidence] = {}
-    for numbers in by_head.values():
-        found = headlines_of_head([measures[n] for n in numbers], [recursion[n] for n in numbers])
-        confidences.update(zip(numbers, found, strict=True))
     return [
-        ScoredRule(id, rule, origin, measures[n], recursion[n], confidences[n])
-        for n, (id, rule, origin) in enumerate(named)
+        ScoredRule(id, rule, origin, found, recursive, found.bounds)
+        for (id, rule, origin), found, recursive in zip(named, measures, recursion, strict=True)
     ]
 
 
-def headlines_of_head(measures: Sequence[Measures], recursion: Sequence[bool]) -> list[Confidence]:
-    """The headline of each rule of one head predicate. No other code chooses a basis.
-
-    Propensities go before bounds, but for a recursive rule, where IPW is biased.
-    """
-    return [
-        each.weighted if each.weighted and not recursive else each.bounds
-        for each, recursive in zip(measures, recursion, strict=True)
-    ]
-
-
-def propensity_warnings(
-    mechanism: Mechanism | None, rules: Sequence[ScoredRule], catalog: Catalog
-) -> list[str]:
-    """Where the stated propensity does not fit the KB or these rules."""
-    if not mechanism:
-        return []
-
-    def heads(some: Iterable[ScoredRule]) -> str:
-        distinct = dict.fromkeys(each.rule.head.predicate for each in some)
-        return some_of([shorten(head, catalog.prefixes) for head in distinct])
-
-    warnings = list(mechanism.warnings)
-    if undescribed := heads(each for each in rules if not each.measures.weighted):
+def propensity_warnings(in_force: InForce, rules: Sequence[ScoredRule]) -> list[str]:
+    """Where a propensity does not fit the KB or these rules. An audited rule needs none."""
+    rules = [each for each in rules if each.confidence.basis != "audit" or each.measures.weighted]
+    warnings = in_force.warnings(each.rule.head.predicate for each in rules)
+    doubted = (
+        each.rule.head.predicate for each in rules if each.measures.contradicted and not each.recursive
+    )
+    prefixes = in_force.profile.snapshot.catalog.prefixes
+    if heads := some_of([shorten(head, prefixes) for head in dict.fromkeys(doubted)]):
         warnings.append(
-            f"Rules for {undescribed} have no propensity, so they keep the basis bounds. "
-            + mechanism.undescribed
-        )
-    if contradicted := heads(each for each in rules if each.measures.contradicted and not each.recursive):
-        warnings.append(
-            f"The propensity looks too low for {contradicted}: the KB records more of a rule's "
+            f"The propensity looks too low for {heads}: the KB records more of a rule's "
             "predictions than it would if all that could be true were. Such estimates are likely too high."
         )
     return warnings
+
+
+def seconds_per_rule(store: Store) -> float:
+    """The work after which a stored rule is stopped."""
+    return store.settings.query_timeout_seconds * _SHARE_OF_TIME_LIMIT
+
+
+def _without_prompted(coverage: Coverage, recording: Recording) -> Coverage:
+    if not len(recording.prompted):
+        return coverage
+    head, subjects, objects = recording.propensities.head, coverage.subjects, coverage.objects
+    return Coverage(
+        Side.of(subjects.ids, subjects.counts, head.distinct_subjects),
+        Side.of(objects.ids, objects.counts, head.distinct_objects),
+        Relation.from_keys(coverage.recorded.keys[among(coverage.recorded.keys, head.keys)]),
+        head,
+    )

@@ -58,11 +58,6 @@ def mechanism_for(
             return table(setting, find_terms(table_terms(setting)))
 
 
-def reads_other_facts(setting: Propensity) -> bool:
-    """Whether a head's propensities depend on the facts of other predicates."""
-    return setting.kind in ("group", "popularity")
-
-
 def constant(setting: ConstantPropensity) -> Mechanism:
     return Mechanism(lambda _, facts: _uniform(facts, setting.value, setting.unit))
 

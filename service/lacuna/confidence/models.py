@@ -35,6 +35,7 @@ Chance = Annotated[
     AfterValidator(_check_chance),
 ]
 Basis = Literal["bounds", "propensity", "audit"]
+PropensitySource = Literal["request", "stored"]
 SideName = Literal["subject", "object"]
 
 
@@ -94,7 +95,7 @@ class TablePropensity(_Propensity):
         return self
 
 
-def _read_propensity(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+def read_propensity(given: Any, validate: ValidatorFunctionWrapHandler, kinds: str = _KINDS) -> Any:
     """Take a bare number as a constant, and name faulty fields as the user wrote them."""
     bare = isinstance(given, int | float)
     try:
@@ -102,7 +103,7 @@ def _read_propensity(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     except ValidationError as error:
         fault = error.errors()[0]
         if not fault["loc"]:
-            raise ValueError(f'Give a number in (0, 1], or an object whose "kind" is {_KINDS}') from None
+            raise ValueError(f'Give a number in (0, 1], or an object whose "kind" is {kinds}') from None
         # pydantic starts the path with the union's tag, which is not a field.
         details = InitErrorDetails(
             type=PydanticCustomError(fault["type"], "{message}", {"message": fault["msg"]}),
@@ -116,9 +117,7 @@ _OfAnyKind = Annotated[
     ConstantPropensity | PerPredicatePropensity | GroupPropensity | PopularityPropensity | TablePropensity,
     Field(discriminator="kind"),
 ]
-Propensity = Annotated[
-    _OfAnyKind, WrapValidator(_read_propensity, json_schema_input_type=Chance | _OfAnyKind)
-]
+Propensity = Annotated[_OfAnyKind, WrapValidator(read_propensity, json_schema_input_type=Chance | _OfAnyKind)]
 
 
 class ConfidenceRequest(Model):
@@ -127,7 +126,7 @@ class ConfidenceRequest(Model):
     rule_file: str | None = None
     """The text of a rule file, such as AMIE's output. Its rules follow those of `rules`."""
     propensity: Propensity | None = None
-    """The chance that a true fact is recorded. A bare number is a constant."""
+    """The chance that a true fact is recorded. A bare number is a constant. It goes before a stored one."""
 
     @model_validator(mode="after")
     def _needs_rules(self) -> Self:
@@ -186,7 +185,9 @@ class RuleResult(Model):
     pca_body_size: int
     """The predictions whose entity on `pca_side` has a fact of the head predicate."""
     recursive: bool
-    """Whether the body reads the head predicate or a twin. Such a rule keeps the basis `bounds`."""
+    """Whether the body reads the head predicate or a twin. Propensities then give no headline."""
+    propensity_source: PropensitySource | None = None
+    """Where the propensity behind `estimates` came from. Null without one."""
     estimates: Estimates
     confidence: Confidence
     cypher: str | None

@@ -1,39 +1,36 @@
-"""Scores stored rules on the snapshot. A rule is recounted only when a predicate of it has changed."""
+"""Scores stored rules on the snapshot.
+
+A rule is recounted only when a predicate of it has changed, and an answer renews only its head's headlines.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from hashlib import blake2b
+from dataclasses import dataclass, field
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lacuna.confidence.measures import Measurer, Measures, ScoredRule, score
-from lacuna.confidence.mechanisms import Mechanism, mechanism_for, reads_other_facts
+from lacuna.confidence.bases import Headliner, Peers
+from lacuna.confidence.measures import Measures, ScoredRule, measure, seconds_per_rule, with_bounds
 from lacuna.confidence.models import Propensity
 from lacuna.confidence.recursion import recursive_in
+from lacuna.confidence.stated.in_force import InForce, in_force_on
 from lacuna.errors import LimitError
-from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.store import Store
 from lacuna.model import Model
 from lacuna.profile.building import current_profile
-from lacuna.profile.profile import Profile
 from lacuna.progress import Progress, silent
-from lacuna.rules.stored import StoredRule, stored_rules
+from lacuna.rules.stored import StoredRule, StoredRules, stored_rules
 from lacuna_cypher import Rule
 
 _TERMS_AT_ONCE = 2**25
 """A coverage may list every term, so the larger the KB, the fewer are in memory together."""
 _FEWEST_RULES_AT_ONCE = 128
-_SHARE_OF_TIME_LIMIT = 0.1
-"""What one stored rule may take. Every list waits for it, whoever stored it."""
 
 
-@dataclass(frozen=True, eq=False)
-class Rescored:
-    profile: Profile
-    """Its snapshot is what was counted."""
-    mechanism: Mechanism | None
+class Rescored(NamedTuple):
+    in_force: InForce
+    """The snapshot of its profile is what was counted."""
     rules: list[ScoredRule]
     uncounted: list[StoredRule]
     """The rules that were stopped. They are not tried again until their facts or the limit change."""
@@ -41,16 +38,21 @@ class Rescored:
 
 class _Measured(Model):
     rules: dict[str, tuple[str, Measures | None]] = {}
-    """By id: the versions of the rule's predicates, and its measures unless it was stopped."""
+    """By id: the versions of its predicates and propensities, and its measures unless it was stopped."""
 
 
-class _Latest(NamedTuple):
-    stamp: tuple[int, str, str]
-    rescored: Rescored
+@dataclass(frozen=True, eq=False)
+class _Latest:
+    """What is known of each head, for one state of the rules, the facts and the propensities."""
+
+    stored: StoredRules
+    in_force: InForce
+    counted: dict[str, Rescored] = field(default_factory=dict)
+    headlined: dict[str, tuple[str, list[ScoredRule]]] = field(default_factory=dict)
 
 
 _latest: "WeakKeyDictionary[Store, dict[bool, _Latest]]" = WeakKeyDictionary()
-"""The last result for all rules without a propensity, and the last with one."""
+"""For the last request without a propensity, and the last with one."""
 
 
 def rescore(
@@ -59,64 +61,53 @@ def rescore(
     heads: Collection[str] | None = None,
     progress: Progress = silent,
 ) -> Rescored:
-    """The stored rules of at least these canonical head predicates, by default of all, as of now."""
-    stored, profile = stored_rules(store), current_profile(store)
-    stamp = stored.version, profile.stamp, _digest(setting)
-    latest = _latest.setdefault(store, {})
-    if (known := latest.get(setting is None)) and known.stamp == stamp:
-        return known.rescored
-    if heads is not None:
-        some = [each for head in heads for each in stored.of_head(head)]
-        return score_on(store, profile, some, setting, progress)
-    rescored = score_on(store, profile, list(stored.by_id.values()), setting, progress)
-    latest[setting is None] = _Latest(stamp, rescored)
-    return rescored
+    """The stored rules of these canonical head predicates, by default of all, as of now."""
+    stored, in_force = stored_rules(store), in_force_on(store, current_profile(store), setting)
+    slots = _latest.setdefault(store, {})
+    latest = slots.get(setting is None)
+    if not latest or latest.stored is not stored or latest.in_force is not in_force:
+        slots[setting is None] = latest = _Latest(stored, in_force)
+    heads = sorted({each.rule.head.predicate for each in stored.by_id.values()} if heads is None else heads)
+    if new := {head: Rescored(in_force, [], []) for head in heads if head not in latest.counted}:
+        counted = _count(store, in_force, [each for head in new for each in stored.of_head(head)], progress)
+        for scored in counted.rules:
+            new[scored.rule.head.predicate].rules.append(scored)
+        for stopped in counted.uncounted:
+            new[stopped.rule.head.predicate].uncounted.append(stopped)
+        latest.counted.update(new)
+
+    headliner, found = Headliner(store, in_force, stored.of_head), Rescored(in_force, [], [])
+    for head in heads:
+        stamp, known = headliner.stamp(head), latest.headlined.get(head)
+        if not known or known[0] != stamp:
+            latest.headlined[head] = known = stamp, headliner.headline(latest.counted[head].rules)
+        found.rules.extend(known[1])
+        found.uncounted.extend(latest.counted[head].uncounted)
+    return found
 
 
 def score_on(
     store: Store,
-    profile: Profile,
+    in_force: InForce,
     rules: Sequence[StoredRule],
-    setting: Propensity | None,
+    peers: Peers,
     progress: Progress = silent,
     threads: int | None = None,
 ) -> Rescored:
-    """Score rules that are stored or about to be, through the workspace's cache."""
-    mechanism = mechanism_in(profile, setting)
-    measures = _recall_or_measure(store, profile, rules, setting, mechanism, progress, threads)
-    counted = [each for each, found in zip(rules, measures, strict=True) if found]
-    recursion = recursive_in(profile, [each.rule for each in counted])
-    uncounted = [each for each, found in zip(rules, measures, strict=True) if not found]
-    return Rescored(profile, mechanism, score(counted, list(filter(None, measures)), recursion), uncounted)
-
-
-def seconds_per_rule(store: Store) -> float:
-    """The work after which a stored rule is stopped."""
-    return store.settings.query_timeout_seconds * _SHARE_OF_TIME_LIMIT
-
-
-def mechanism_in(profile: Profile, setting: Propensity | None) -> Mechanism | None:
-    snapshot = profile.snapshot
-
-    def find_terms(texts: list[str]) -> dict[str, int]:
-        return {text: found for text in texts if (found := snapshot.find(text)) is not None}
-
-    return mechanism_for(setting, snapshot.catalog, lambda: profile, find_terms) if setting else None
+    """Score rules that are about to be stored. `peers` gives the rules that each head will then have."""
+    counted = _count(store, in_force, rules, progress, threads)
+    return counted._replace(rules=Headliner(store, in_force, peers).headline(counted.rules))
 
 
 def measure_on_snapshot(
-    snapshot: Snapshot,
-    rules: Sequence[Rule],
-    mechanism: Mechanism | None,
-    seconds: float,
-    progress: Progress,
-    threads: int | None = None,
+    in_force: InForce, rules: Sequence[Rule], seconds: float, progress: Progress, threads: int | None = None
 ) -> Iterator[tuple[int, Measures | LimitError]]:
     """Each rule's position and its measures, or why it was stopped, in no set order."""
     # Loading numba takes longer than listing rules that are counted already.
     from lacuna.rules.matcher import Matcher
 
-    matcher, measure = Matcher(snapshot, seconds=seconds), Measurer(mechanism).measure
+    snapshot = in_force.profile.snapshot
+    matcher = Matcher(snapshot, seconds=seconds)
     # The matcher searches a body once for all rules of a call that share it.
     order = sorted(range(len(rules)), key=lambda number: rules[number].predicates)
     done, at_once = 0, max(_TERMS_AT_ONCE // (len(snapshot.terms) + 1), _FEWEST_RULES_AT_ONCE)
@@ -128,36 +119,46 @@ def measure_on_snapshot(
     while numbers := order[done : done + at_once]:
         coverages = matcher.cover([rules[n] for n in numbers], report, threads=threads)
         for number, found in zip(numbers, coverages, strict=True):
-            yield number, found if isinstance(found, LimitError) else measure(rules[number], found)
+            rule = rules[number]
+            if isinstance(found, LimitError):
+                yield number, found
+            else:
+                yield number, measure(rule, found, in_force.of(rule.head.predicate))
         done += len(numbers)
 
 
-def _recall_or_measure(
+def _count(
     store: Store,
-    profile: Profile,
+    in_force: InForce,
     rules: Sequence[StoredRule],
-    setting: Propensity | None,
-    mechanism: Mechanism | None,
     progress: Progress,
-    threads: int | None,
+    threads: int | None = None,
+) -> Rescored:
+    measures = _recall_or_measure(store, in_force, rules, progress, threads)
+    counted = [each for each, found in zip(rules, measures, strict=True) if found]
+    recursion = recursive_in(in_force.profile, [each.rule for each in counted])
+    uncounted = [each for each, found in zip(rules, measures, strict=True) if not found]
+    return Rescored(in_force, with_bounds(counted, list(filter(None, measures)), recursion), uncounted)
+
+
+def _recall_or_measure(
+    store: Store, in_force: InForce, rules: Sequence[StoredRule], progress: Progress, threads: int | None
 ) -> list[Measures | None]:
-    catalog, seconds = profile.snapshot.catalog, seconds_per_rule(store)
-    key = "weighted measures" if setting else "measures"
-    facts = profile.stamp if setting and reads_other_facts(setting) else catalog.id
-    stamp = f"{facts} {seconds} {_digest(setting)}"
+    catalog, seconds = in_force.profile.snapshot.catalog, seconds_per_rule(store)
+    key, stamp = "weighted measures" if in_force.given else "measures", f"{catalog.id} {seconds}"
     cached = store.cache.get(key, stamp)
     known = _Measured.model_validate_json(cached[0].tobytes()).rules if cached else {}
 
     version_of = {term: str(predicate.version) for term, predicate in catalog.by_term.items()}
+    stamp_of = {head: in_force.stamp(head) for head in {each.rule.head.predicate for each in rules}}
     # Sorted, since one id stands for every order of the atoms.
     versions = {
-        id: " ".join([version_of.get(term, "") for term in sorted({atom.predicate for atom in rule.atoms})])
+        id: stamp_of[rule.head.predicate]
+        + " ".join([version_of.get(term, "") for term in sorted({atom.predicate for atom in rule.atoms})])
         for id, rule, _ in rules
     }
     if stale := [each for each in rules if each.id not in known or known[each.id][0] != versions[each.id]]:
-        fresh = measure_on_snapshot(
-            profile.snapshot, [each.rule for each in stale], mechanism, seconds, progress, threads
-        )
+        fresh = measure_on_snapshot(in_force, [each.rule for each in stale], seconds, progress, threads)
         for number, found in fresh:
             id = stale[number].id
             known[id] = versions[id], None if isinstance(found, LimitError) else found
@@ -169,7 +170,3 @@ def _recall_or_measure(
             key, stamp, [np.frombuffer(kept.model_dump_json(exclude_defaults=True).encode(), np.uint8)]
         )
     return [known[each.id][1] for each in rules]
-
-
-def _digest(setting: Propensity | None) -> str:
-    return blake2b(setting.model_dump_json().encode(), digest_size=16).hexdigest() if setting else ""

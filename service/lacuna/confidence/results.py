@@ -41,6 +41,7 @@ def results_of(rules: Sequence[ScoredRule], catalog: Catalog, labels: Labels) ->
                 pca_side=measures.pca_side,
                 pca_body_size=measures.pca_body_size,
                 recursive=recursive,
+                propensity_source=measures.propensity_source,
                 estimates=measures.estimates,
                 confidence=confidence,
                 cypher=cypher,

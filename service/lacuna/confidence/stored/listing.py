@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from lacuna.confidence.measures import ScoredRule, propensity_warnings
+from lacuna.confidence.measures import ScoredRule, propensity_warnings, seconds_per_rule
 from lacuna.confidence.mechanisms import some_of
-from lacuna.confidence.rescoring import Rescored, rescore, seconds_per_rule
+from lacuna.confidence.rescoring import Rescored, rescore
 from lacuna.confidence.results import label_rules, results_of
 from lacuna.confidence.stored.models import (
     RulePage,
@@ -16,7 +16,7 @@ from lacuna.confidence.stored.models import (
     RulesWritten,
     UncountedRule,
 )
-from lacuna.confidence.stored.ranking import ranked, reaching
+from lacuna.confidence.stored.ranking import check_order, ranked, reaching
 from lacuna.kb.catalog import Catalog
 from lacuna.kb.store import Store
 from lacuna.kb.terms import shorten, spellings
@@ -38,8 +38,8 @@ class Selected(NamedTuple):
     def of(
         cls, store: Store, scores: Rescored, rules: list[ScoredRule], uncounted: list[StoredRule]
     ) -> "Selected":
-        catalog = scores.profile.snapshot.catalog
-        warnings = propensity_warnings(scores.mechanism, rules, catalog)
+        catalog = scores.in_force.profile.snapshot.catalog
+        warnings = propensity_warnings(scores.in_force, rules)
         read = {atom.predicate for each in rules if not each.measures.predictions for atom in each.rule.body}
         if gone := sorted(shorten(term, catalog.prefixes) for term in read - catalog.by_term.keys()):
             warnings.append(f"The KB no longer has facts of {some_of(gone)}, which some rules read.")
@@ -136,6 +136,7 @@ def _details(store: Store, rules: Sequence[ScoredRule]) -> list[dict[str, Any]]:
 
 
 def _select(store: Store, request: RuleSelection, progress: Progress) -> Selected:
+    check_order(store, request)
     catalog, heads = store.catalog(), None
     if request.head is not None:
         # A stored rule may predict a predicate that has no facts yet.

@@ -1,11 +1,13 @@
 """Mining a KB, scoring what was found, and storing it."""
 
+from itertools import filterfalse
 from pathlib import Path
 
-from lacuna.confidence.rescoring import mechanism_in, score_on
+from lacuna.confidence.rescoring import Rescored, score_on
+from lacuna.confidence.stated.in_force import in_force_on
 from lacuna.confidence.stored.listing import Selected, write_selected
 from lacuna.confidence.stored.models import MineReply, MineRequest
-from lacuna.confidence.stored.ranking import ranked, reaching
+from lacuna.confidence.stored.ranking import check_order, ranked, reaching
 from lacuna.jobs.models import Job
 from lacuna.jobs.runner import JobRunner
 from lacuna.kb.store import Store
@@ -13,7 +15,7 @@ from lacuna.profile.building import current_profile
 from lacuna.profile.profile import Profile
 from lacuna.progress import Progress, silent
 from lacuna.rules.mining import mine_rules
-from lacuna.rules.stored import StoredRule, change_rules, stored_rules
+from lacuna.rules.stored import StoredRule, StoredRules, change_rules, stored_rules
 
 _RULES_IN_JOB = 50
 
@@ -32,38 +34,40 @@ def mine(
     """
     progress("Reading facts", 0, None)
     profile = current_profile(store)
-    mechanism_in(profile, request.propensity)  # A faulty setting is refused before the long work.
+    check_order(store, request)
+    in_force = in_force_on(store, profile, request.propensity)  # Refuses a faulty one before the long work.
     heads = _heads(profile, request)
     mining = mine_rules(profile, request, progress)
 
     before = stored_rules(store).by_id
     found = [StoredRule.of(each.rule, "mined") for each in mining.rules]
-    scores = score_on(
-        store,
-        profile,
-        [before.get(each.id, each) for each in found],
-        request.propensity,
-        progress,
-        request.threads,
-    )
-    rules = ranked(reaching(scores.rules, confidence=request.min_confidence), request.sort)
-    # An uncounted rule cannot be said to reach a confidence.
-    uncounted = [] if request.min_confidence else scores.uncounted
-    kept = {each.id for each in rules} | {each.id for each in uncounted}
 
     def is_replaced(old: StoredRule) -> bool:
-        return old.origin == "mined" and (not heads or old.rule.head.predicate in heads)
+        return mining.complete and old.origin == "mined" and (not heads or old.rule.head.predicate in heads)
+
+    def score(new: list[StoredRule]) -> Rescored:
+        """As they will be listed, once they are stored beside the rules that stay."""
+        new = [before.get(each.id, each) for each in new]
+        after = {each.id: each for each in (*filterfalse(is_replaced, before.values()), *new)}
+        return score_on(store, in_force, new, StoredRules(0, after).of_head, progress, request.threads)
+
+    scores = first = score(found)
+    # An uncounted rule cannot be said to reach a confidence.
+    uncounted = [] if request.min_confidence else scores.uncounted
+    kept = {each.id for each in reaching(scores.rules, confidence=request.min_confidence)}
+    kept.update(each.id for each in uncounted)
+    if len(kept) < len(found):
+        scores = score([each for each in found if each.id in kept])
+    rules = ranked(scores.rules, request.sort)
 
     progress("Storing rules", 0, None)
-    changes = change_rules(
-        store, (each for each in found if each.id in kept), is_replaced if mining.complete else None
-    )
+    changes = change_rules(store, (each for each in found if each.id in kept), is_replaced)
     selected, notes = Selected.of(store, scores, rules, uncounted), list(mining.notes)
     left_out: dict[str, int] = {str(cause): number for cause, number in mining.removed.items()}
     if too_low := len(found) - len(kept):
         left_out["min_confidence"] = too_low
         if not kept:
-            best = max((each.confidence.value or 0 for each in scores.rules), default=0)
+            best = max((each.confidence.value or 0 for each in first.rules), default=0)
             notes.append(
                 f"The minimum confidence of {request.min_confidence:g} (min_confidence) removed all "
                 f"{too_low:,} rules that were found. The best has {best:.3g}."
@@ -83,6 +87,7 @@ def mine(
 
 def start_mining(store: Store, jobs: JobRunner, request: MineRequest) -> Job:
     """Mine in the background. The job's result is kept in Neo4j, so by default it lists only the best."""
+    check_order(store, request)
     catalog = store.catalog()
     for head in request.heads:
         catalog.require(head, field="heads")

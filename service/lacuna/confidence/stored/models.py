@@ -30,17 +30,11 @@ RuleFormat = Literal["text", "amie", "anyburl", "json", "csv", "cypher", "sparql
 
 class Ranking(Model):
     propensity: Propensity | None = None
-    """The chance that a true fact is recorded. With it, the headline confidence is the corrected one."""
+    """The chance that a true fact is recorded. It goes before a stored one."""
     min_confidence: Share | None = None
     """Only rules whose headline confidence is at least this."""
     sort: Order = "confidence"
     """Highest first. `low` is the low end of the confidence's range, and `head` goes by name."""
-
-    @model_validator(mode="after")
-    def _weights_need_a_propensity(self) -> Self:
-        if self.sort in ("icw", "ipw", "ipw_pca") and self.propensity is None:
-            raise ValueError(f"To sort by {self.sort}, give a propensity")
-        return self
 
 
 class RuleSelection(Ranking):

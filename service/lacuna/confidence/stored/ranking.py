@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterable
 from operator import attrgetter
 
 from lacuna.confidence.measures import ScoredRule
-from lacuna.confidence.stored.models import Order
+from lacuna.confidence.stated.in_force import ENTRY_KIND
+from lacuna.confidence.stored.models import Order, Ranking
+from lacuna.errors import InputError
+from lacuna.kb.store import Store
 
 _PATHS = {
     "confidence": "confidence.value",
@@ -12,6 +15,13 @@ _PATHS = {
     **{name: f"measures.{name}" for name in ("support", "predictions", "head_coverage")},
     **{name: f"measures.estimates.{name}" for name in ("cwa", "pca", "icw", "ipw", "ipw_pca")},
 }
+
+
+def check_order(store: Store, request: Ranking) -> None:
+    """Refuses to sort by an estimate that no rule can have."""
+    weighted = request.sort in ("icw", "ipw", "ipw_pca")
+    if weighted and not request.propensity and not store.entries.read(ENTRY_KIND).values:
+        raise InputError(f"To sort by {request.sort}, give a propensity or store one.", field="sort")
 
 
 def reaching(rules: Iterable[ScoredRule], **least: float | None) -> list[ScoredRule]:

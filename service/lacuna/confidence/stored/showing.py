@@ -22,7 +22,7 @@ def show_rule(store: Store, id: str, request: RuleRequest, progress: Progress = 
         stored_rules(store).require(id)  # Someone may have removed it meanwhile.
         raise LimitError(describe_uncounted(store, [stored]), setting="query_timeout_seconds")
 
-    snapshot, measures = scores.profile.snapshot, scored.measures
+    snapshot, measures = scores.in_force.profile.snapshot, scored.measures
     matcher = Matcher(snapshot, seconds=store.settings.query_timeout_seconds)
     (coverage,) = matcher.cover([scored.rule])
     if isinstance(coverage, LimitError):
@@ -37,6 +37,6 @@ def show_rule(store: Store, id: str, request: RuleRequest, progress: Progress = 
         supporting=Examples(total=measures.support, examples=evidence.supporting),
         counter_examples=Examples(total=judged - measures.support, examples=evidence.counter_examples),
         new_predictions=Examples(total=measures.predictions - judged, examples=evidence.new_predictions),
-        warnings=propensity_warnings(scores.mechanism, [scored], snapshot.catalog),
+        warnings=propensity_warnings(scores.in_force, [scored]),
         labels=labels,
     )

@@ -1,0 +1,154 @@
+"""Chooses each rule's basis and headline: an audit goes before a propensity, and that before bounds."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from lacuna.answers.ledger import read_answers
+from lacuna.confidence.audits.headlines import audit_headlines, audited_heads
+from lacuna.confidence.bounds import Evidence, bounds, within
+from lacuna.confidence.measures import ScoredRule, seconds_per_rule
+from lacuna.confidence.models import Confidence
+from lacuna.confidence.stated.in_force import ENTRY_KIND, InForce, Recording, digest
+from lacuna.kb.relation import Relation
+from lacuna.kb.store import Store
+from lacuna.profile.building import families_of
+from lacuna.profile.caching import cached
+from lacuna.profile.constraints import confirmed
+from lacuna.profile.popularity import Popularity
+from lacuna.rules.stored import StoredRule, stored_rules
+from lacuna_cypher import Rule
+
+if TYPE_CHECKING:
+    from lacuna.confidence.stated.fitting import HeadModel
+    from lacuna.rules.matcher import Matcher
+
+MAX_FITTED_APART = 20
+"""With more unstored rules of one head in a request, they share one model, as if they were stored."""
+
+Peers = Callable[[str], Sequence[StoredRule]]
+"""Gives the rules over which a head's model is fitted."""
+
+
+def only_counts_apply(store: Store, heads: Collection[str]) -> bool:
+    """Whether no stored propensity, audit, answer or constraint bears on the heads. It loads no snapshot."""
+    if not store.entries.read(ENTRY_KIND).values.keys().isdisjoint(heads):
+        return False
+    choices = confirmed.read_choices(store.entries.read(confirmed.ENTRY_KIND).values).values()
+    named = {term for each in choices if each.status == "confirmed" for term in each.definition.terms}
+    named.update(
+        audited_heads(store).heads, (p for p, said in read_answers(store).by_predicate.items() if said)
+    )
+    if not named or not named.isdisjoint(heads):
+        return not named
+    families = store.read(lambda catalog: families_of(store, catalog, heads))
+    return all(map(named.isdisjoint, families.values()))
+
+
+class Headliner:
+    """For one profile, and the audits, answers and constraints as they are when it is made."""
+
+    def __init__(self, store: Store, in_force: InForce, peers: Peers | None = None) -> None:
+        self._store, self._in_force, self._profile = store, in_force, in_force.profile
+        self._peers = peers or stored_rules(store).of_head
+        self._audited, self._answers = audited_heads(store), read_answers(store)
+        self._constraints = confirmed.confirmed_constraints(store, self._profile)
+        self._evidence: dict[str, Evidence] = {}
+
+    def stamp(self, head: str) -> str:
+        """Differs whenever a head's headlines may, as long as its rules and propensities stay the same."""
+        return self._evidence_of(head).stamp + (self._audited.stamp if head in self._audited.heads else "")
+
+    def headline(self, rules: Sequence[ScoredRule]) -> list[ScoredRule]:
+        """The same rules in the same order, each with its headline."""
+        by_head: dict[str, dict[str, ScoredRule]] = {}
+        for each in rules:
+            by_head.setdefault(each.rule.head.predicate, {})[each.id] = each
+        found: dict[str, Confidence] = {}
+        for head, some in by_head.items():
+            found |= self._of_head(head, list(some.values()))
+        return [each._replace(confidence=found[each.id]) if each.id in found else each for each in rules]
+
+    def bounds_of(self, scored: ScoredRule, *, complete: bool = False) -> Confidence:
+        """In a complete predicate, all that is not known to be true is false."""
+        evidence, predictions = self._evidence_of(scored.rule.head.predicate), scored.measures.predictions
+        true = false = 0
+        if evidence and predictions > scored.measures.support:
+            true, false = cached(
+                self._store.cache,
+                f"decided {scored.id}",
+                f"{evidence.stamp} {seconds_per_rule(self._store)}",
+                lambda: evidence.count(self._matcher, scored.rule, predictions),
+            )
+        true += scored.measures.support
+        return bounds(predictions, true, predictions - true if complete else false)
+
+    def model(self, head: str, more: Mapping[str, Rule], prompted: Relation) -> "HeadModel":
+        """The model over a head's stored rules and some more, which are given by id."""
+        from lacuna.confidence.stated.fitting import HeadModel
+
+        rules = {**more, **{each.id: each.rule for each in self._peers(head)}}
+        return HeadModel(
+            self._profile, self._matcher, self._popularity, rules, self._evidence_of(head), prompted
+        )
+
+    def _of_head(self, head: str, rules: list[ScoredRule]) -> dict[str, Confidence]:
+        """Without the rules that keep their plain bounds."""
+        found: dict[str, Confidence] = {}
+        if head in self._audited.heads:
+            audited = audit_headlines(self._store, self._profile, head, [each.rule for each in rules])
+            found = {each.id: best for each, best in zip(rules, audited, strict=True) if best}
+        rest = [each for each in rules if each.id not in found and each.measures.predictions]
+        recording = self._in_force.of(head) if rest else None
+        if not recording and not self._evidence_of(head):
+            return found
+        complete = bool(recording and recording.complete)
+        found |= {each.id: self.bounds_of(each, complete=complete) for each in rest}
+        # A recursive rule's body says something about whether its head is recorded, which biases weights.
+        if recording and not complete and (rest := [each for each in rest if not each.recursive]):
+            modelled = self._modelled(head, rest, recording)
+            for each in rest:
+                if estimate := modelled.get(each.id, each.measures.weighted):
+                    found[each.id] = within(estimate, found[each.id])
+        return found
+
+    def _modelled(self, head: str, rules: list[ScoredRule], recording: Recording) -> dict[str, Confidence]:
+        """An unstored rule joins the stored ones alone, so what else is asked does not move its headline."""
+        stored = sorted(each.id for each in self._peers(head))
+        stamp = digest(
+            self._evidence_of(head).stamp,
+            self._in_force.stamp(head),
+            str(seconds_per_rule(self._store)),
+            *stored,
+        )
+
+        def fit(more: dict[str, Rule]) -> dict[str, Confidence]:
+            def compute() -> dict[str, Confidence]:
+                found = self.model(head, more, recording.prompted).estimate(recording.propensities)
+                return {id: each for id, each in found.items() if id in more or not more}
+
+            key = f"modelled {recording.source} {digest(head, *sorted(more))}"
+            return {
+                id: Confidence(**each) for id, each in cached(self._store.cache, key, stamp, compute).items()
+            }
+
+        is_stored = set(stored).__contains__
+        new = {each.id: each.rule for each in rules if not is_stored(each.id)}
+        batches = [new] if len(new) > MAX_FITTED_APART else [{id: rule} for id, rule in new.items()]
+        batches += [{}] if len(new) < len(rules) else []
+        return {id: each for more in batches for id, each in fit(more).items()}
+
+    def _evidence_of(self, head: str) -> Evidence:
+        if head not in self._evidence:
+            self._evidence[head] = Evidence(self._constraints, self._answers, head)
+        return self._evidence[head]
+
+    @cached_property
+    def _matcher(self) -> "Matcher":
+        from lacuna.rules.matcher import Matcher  # It loads numba, which cached headlines do without.
+
+        return Matcher(self._profile.snapshot, seconds=seconds_per_rule(self._store))
+
+    @cached_property
+    def _popularity(self) -> Popularity:
+        return Popularity(self._profile)

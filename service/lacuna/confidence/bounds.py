@@ -1,0 +1,86 @@
+"""What answers and confirmed constraints say of a predicate's unrecorded predictions."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lacuna.answers.state import Answers
+from lacuna.confidence.audits.verdicts import known_of
+from lacuna.confidence.models import Confidence
+from lacuna.confidence.stated.in_force import digest
+from lacuna.errors import LimitError
+from lacuna.kb.relation import Mask, Relation, among, distinct
+from lacuna.profile.constraints.confirmed import Confirmed
+from lacuna_cypher import Rule
+
+if TYPE_CHECKING:
+    from lacuna.rules.matcher import Matcher
+
+MAX_CHECKED = 5_000_000
+"""The most predictions of a rule that are held against constraints."""
+
+
+class Evidence:
+    """For one head predicate. It is falsy if it decides nothing."""
+
+    def __init__(self, constraints: Confirmed, answers: Answers, head: str) -> None:
+        profile = constraints.profile
+        found = profile.snapshot.catalog.by_term.get(head)
+        self._constraints, self._profile, self._predicate = constraints, profile, found
+        self._constrained = bool(found and found.id in constraints.predicates)
+        self._known = known = known_of(answers, profile, head)
+        self.facts = profile.snapshot.relation(head)
+        parts = (known.true.keys, known.false.keys, known.valueless)
+        self._answered = any(map(len, parts))
+        self.stamp = digest(
+            constraints.stamp if self._constrained else profile.stamp, *(part.data.hex() for part in parts)
+        )
+        """Differs whenever the facts do, or what is decided may. Answers about other predicates leave it."""
+
+    def __bool__(self) -> bool:
+        return self._constrained or self._answered
+
+    def decide(self, pairs: Relation) -> tuple[Mask, Mask]:
+        """Which pairs are unrecorded and true, and which are false.
+
+        A fact, if only a twin's, goes before an answer, and an answer before a constraint.
+        """
+        yes, false = among(pairs.keys, self._known.true.keys), self._known.denies(pairs)
+        if self._predicate:
+            if self._constrained:
+                false |= self._constraints.rules_out(self._predicate.id, pairs.subjects, pairs.objects)
+            false &= ~among(pairs.keys, self._profile.merged(self._predicate.id).keys)
+        return yes & ~among(pairs.keys, self.facts.keys), false & ~yes
+
+    def count(self, matcher: "Matcher", rule: Rule, predictions: int) -> tuple[int, int]:
+        """How many of a rule's predictions `decide` finds true and false. Too large a rule gets fewer."""
+        try:
+            whole = self._constrained and predictions <= MAX_CHECKED
+            true, false = self.decide(matcher.pairs(rule) if whole else self._asked(matcher, rule))
+        except LimitError:
+            return 0, 0
+        return int(true.sum()), int(false.sum())
+
+    def _asked(self, matcher: "Matcher", rule: Rule) -> Relation:
+        """The predictions that an answer is about."""
+        true, false, valueless = self._known
+        parts = [matcher.pairs(rule, pairs.subjects, pairs.objects) for pairs in (true, false)]
+        parts.append(matcher.pairs(rule, valueless))
+        return Relation.from_keys(distinct(np.concatenate([pairs.keys for pairs in parts])))
+
+
+def bounds(predictions: int, true: int, false: int = 0) -> Confidence:
+    """From the share that is known to be true, to 1 less the share that is known to be false."""
+    if not predictions:
+        return Confidence(value=None, low=0, high=1, basis="bounds")
+    low = true / predictions
+    return Confidence(value=low, low=low, high=(predictions - false) / predictions, basis="bounds")
+
+
+def within(estimate: Confidence, limits: Confidence) -> Confidence:
+    """An estimate and its range, each moved no further than it takes to lie in some bounds."""
+    value, low, high = (
+        min(max(share or 0, limits.low), limits.high)
+        for share in (estimate.value, estimate.low, estimate.high)
+    )
+    return Confidence(value=value, low=low, high=high, basis=estimate.basis)

@@ -1,0 +1,1 @@
+"""What users state about how a predicate is recorded, and how much their statement matters."""

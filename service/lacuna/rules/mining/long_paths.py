@@ -1,4 +1,4 @@
-"""Compiled counting for paths of three steps: supports from the head's facts, then the bodies of survivors."""
+"""Compiled counting for paths of three steps: supports from the head, then the bodies of survivors."""
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def _tally(index: Index, allowed: Mask, starts: Ids, ends: Ids, stop: Counts) ->
 
 
 @compiled
-def _fill(index: Index, allowed: Mask, starts: Ids, ends: Ids, table: Counts, stop: Counts) -> bool:
+def _fill(index: Index, allowed: Mask, starts: Ids, ends: Ids, table: Counts, stop: Counts) -> bool:  # noqa: C901
     """Fill a hash table of path, count and last pair counted, or return False if it is too small.
 
     Pairs with one end come together. Each term next to their starts gets a list of its *tails*: the two steps
@@ -205,7 +205,7 @@ def _reach(
 
 @inlined
 def _store(index: Index, low: int, high: int, step: int, seen: Counts, mark: int, stored: Ids) -> int:
-    """Put the terms that the step reaches from a list in that list's place. Returns how many, or -1 if more."""
+    """Store the terms that the step reaches from a list, in its place. Returns how many, or -1 if more."""
     filled = low
     for edge in range(low, high):
         first_end, last_end = neighbours(index, index.terms[edge], step)

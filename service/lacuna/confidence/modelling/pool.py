@@ -39,6 +39,11 @@ class Predictions:
         return np.bincount(self.members.indices, minlength=self.members.shape[1])
 
     @cached_property
+    def narrowest(self) -> Counts:
+        """For each pair, the size of the smallest rule that predicts it."""
+        return np.minimum.reduceat(self.sizes[self.members.indices], self.members.indptr[:-1])
+
+    @cached_property
     def fame(self) -> Floats:
         """Pairs by 2: log(1 + popularity), standardized."""
         return standardized(np.log1p(self.popularity))
@@ -107,8 +112,12 @@ class Pool:
 
     def total(self, values: Floats | Mask) -> Floats:
         """For each rule, the sum over its pairs."""
-        sums: Floats = self.members.T @ values
+        sums: Floats = self._by_rule @ values
         return sums
+
+    @cached_property
+    def _by_rule(self) -> csc_array:
+        return self.members.T
 
 
 def build_pool(

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from lacuna.answers.events import Commit, Event, Revert
 from lacuna.answers.ledger import append, now, read_answers
-from lacuna.answers.state import Answers
+from lacuna.answers.state import Answers, Claim
 from lacuna.kb.catalog import Catalog
 from lacuna.kb.encoding import Batch, EncodedFacts, encode
 from lacuna.kb.relation import Relation
@@ -22,9 +22,16 @@ Plan = TypeVar("Plan")
 
 
 def commit_answers(
-    store: Store, session: str, who: str, restate: Callable[[Triple], list[Triple]] = lambda fact: [fact]
+    store: Store,
+    session: str,
+    who: str,
+    restate: Callable[[Triple], list[Triple]] = lambda fact: [fact],
+    verdicts_of: Callable[[Answers, str], dict[Claim, bool]] = Answers.verdicts,
 ) -> Written:
-    """Add the facts that were answered "yes", unless someone answered "no". `restate` may add their twins."""
+    """Add the facts that were answered "yes", unless someone answered "no".
+
+    `restate` may add their twins, and `verdicts_of` may count the answers about those.
+    """
 
     def plan(state: Answers) -> dict[int, list[Triple]]:
         answers = [
@@ -32,7 +39,7 @@ def commit_answers(
             for a in state.of(session)
             if a.verdict == "yes" and a.number not in state.committed.get(session, {})
         ]
-        verdicts = {predicate: state.verdicts(predicate) for predicate in {a.predicate for a in answers}}
+        verdicts = {predicate: verdicts_of(state, predicate) for predicate in {a.predicate for a in answers}}
         return {
             answer.number: restate((answer.subject, answer.predicate, answer.object))
             for answer in answers

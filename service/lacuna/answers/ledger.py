@@ -1,6 +1,6 @@
 """The one ledger to which audits, interviews and reviews write. An answer is durable once recorded."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from weakref import WeakKeyDictionary
 
@@ -30,12 +30,18 @@ def record_answers(store: Store, session: str, who: str, answers: Sequence[NewAn
 
     A person has one answer to a question: the same again changes nothing, and another replaces it.
     """
+    return record_answers_of(store, session, {who: answers})
+
+
+def record_answers_of(store: Store, session: str, by_person: Mapping[str, Sequence[NewAnswer]]) -> Answers:
+    """As `record_answers`, for several people at once."""
+    latest = {(who, answer.question): answer for who, answers in by_person.items() for answer in answers}
 
     def decide(state: Answers) -> list[Event]:
-        standing = {answer.question: answer for answer in state.of(session) if answer.who == who}
+        standing = {(answer.who, answer.question): answer for answer in state.of(session)}
         events: list[Event] = []
-        for new in {answer.question: answer for answer in answers}.values():
-            old = standing.get(new.question)
+        for (who, question), new in latest.items():
+            old = standing.get((who, question))
             if old and (old.verdict, old.object) == (new.verdict, new.object):
                 continue
             events += [_undo(state, session, who, [old])] if old else []

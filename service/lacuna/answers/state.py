@@ -1,6 +1,6 @@
 """The answers that stand at one point of the ledger."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -29,18 +29,13 @@ class Answers:
         return list(self.by_session.get(session, {}).values())
 
     def verdicts(self, predicate: str) -> dict[Claim, bool]:
-        """What is known to be true or false. Skips and conflicting answers say nothing.
+        """What is known to be true or false. Skips and conflicting answers say nothing."""
+        return reconcile(self.said(predicate))
 
-        A "yes" to a fact conflicts with a "no" to its subject having any value.
-        """
-        said: dict[str, dict[Claim, None]] = {"yes": {}, "no": {}, "skip": {}}
-        for answer in self.by_predicate.get(predicate, {}).values():
-            said[answer.verdict][answer.subject, answer.object] = None
-        yes, no = said["yes"], said["no"]
-        with_value = {(subject, None) for subject, _ in yes}
-        return {claim: True for claim in yes if claim not in no and (claim[0], None) not in no} | {
-            claim: False for claim in no if claim not in yes and claim not in with_value
-        }
+    def said(self, predicate: str) -> list[tuple[Claim, bool]]:
+        """Each "yes" and "no" about a predicate."""
+        answers = self.by_predicate.get(predicate, {}).values()
+        return [((a.subject, a.object), a.verdict == "yes") for a in answers if a.verdict != "skip"]
 
     def after(self, events: Iterable[Event], version: int) -> "Answers":
         """The state once these further events are applied. Only the groups that they touch are copied."""
@@ -63,6 +58,15 @@ class Answers:
                 case Revert():
                     committed[event.session].clear()
         return Answers(version, num_events, sessions.whole(), predicates.whole(), committed.whole())
+
+
+def reconcile(said: Sequence[tuple[Claim, bool]]) -> dict[Claim, bool]:
+    """The claims on which the answers agree. A "yes" to a fact conflicts with a "no" to any value at all."""
+    yes, no = ({claim: None for claim, verdict in said if verdict == side} for side in (True, False))
+    with_value = {(subject, None) for subject, _ in yes}
+    return {claim: True for claim in yes if claim not in no and (claim[0], None) not in no} | {
+        claim: False for claim in no if claim not in yes and claim not in with_value
+    }
 
 
 class _Copy(dict[str, dict[int, Value]]):

@@ -1,3 +1,147 @@
-from apiflask import APIBlueprint
+"""Random audits of a predicate's predictions."""
+
+from io import BytesIO
+
+from apiflask import APIBlueprint, FileSchema
+from flask import Response, request, send_file
+from werkzeug.exceptions import UnsupportedMediaType
+
+from lacuna.api.bodies import has_file, takes_files
+from lacuna.api.context import current_kb
+from lacuna.confidence.audits.models import (
+    AdvicePage,
+    AnswersRequest,
+    AuditPage,
+    AuditReply,
+    AuditRequest,
+    AuditsRequest,
+    Committed,
+    Imported,
+    Lessons,
+    LessonsRequest,
+    RoundRequest,
+    SheetRequest,
+    Undone,
+    UndoRequest,
+    WhoRequest,
+)
+from lacuna.exchange.tables.options import TableOptions
+from lacuna.paging import PageRequest
 
 blueprint = APIBlueprint("audits", __name__)
+
+_MAX_SHEET_BYTES = 20 * 2**20
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "tsv": "text/tab-separated-values",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
+
+class SheetQuery(WhoRequest, TableOptions):
+    pass
+
+
+@blueprint.get("/audits/advice")
+@blueprint.input(PageRequest, location="query", arg_name="query")
+@blueprint.output(AdvicePage)
+def advise_audits(query: PageRequest) -> AdvicePage:
+    """List the predicates that have stored rules, the one most worth an audit first."""
+    return current_kb().audits.advice(**dict(query))
+
+
+@blueprint.get("/audits")
+@blueprint.input(AuditsRequest, location="query", arg_name="query")
+@blueprint.output(AuditPage)
+def list_audits(query: AuditsRequest) -> AuditPage:
+    """List the audits, newest first."""
+    return current_kb().audits.list(**dict(query))
+
+
+@blueprint.post("/audits")
+@blueprint.input(AuditRequest, arg_name="body")
+@blueprint.output(AuditReply, status_code=201)
+def start_audit(body: AuditRequest) -> tuple[AuditReply, int, dict[str, str]]:
+    """Draw unrecorded predictions of a predicate's stored rules, at random."""
+    reply = current_kb().audits.start(**dict(body))
+    return reply, 201, {"Location": f"{request.script_root}{request.path}/{reply.id}"}
+
+
+@blueprint.get("/audits/<id>")
+@blueprint.input(WhoRequest, location="query", arg_name="query")
+@blueprint.output(AuditReply)
+def show_audit(id: str, query: WhoRequest) -> AuditReply:
+    """Show an audit's open questions, its answers and the present confidences."""
+    return current_kb().audits.show(id, **dict(query))
+
+
+@blueprint.post("/audits/<id>/answers")
+@blueprint.input(AnswersRequest, arg_name="body")
+@blueprint.output(AuditReply)
+def answer_audit(id: str, body: AnswersRequest) -> AuditReply:
+    """Store answers, all or none, and give the updated confidences."""
+    return current_kb().audits.answer(id, **dict(body))
+
+
+@blueprint.post("/audits/<id>/undo")
+@blueprint.input(UndoRequest, arg_name="body")
+@blueprint.output(Undone)
+def undo_audit(id: str, body: UndoRequest) -> Undone:
+    """Take back a person's last answers."""
+    return current_kb().audits.undo(id, **dict(body))
+
+
+@blueprint.post("/audits/<id>/extend")
+@blueprint.input(RoundRequest, arg_name="body")
+@blueprint.output(AuditReply)
+def extend_audit(id: str, body: RoundRequest) -> AuditReply:
+    """Add a round of draws."""
+    return current_kb().audits.extend(id, **dict(body))
+
+
+@blueprint.post("/audits/<id>/commit")
+@blueprint.input(WhoRequest, arg_name="body")
+@blueprint.output(Committed)
+def commit_audit(id: str, body: WhoRequest) -> Committed:
+    """Add the facts that were answered "yes" to the KB."""
+    return current_kb().audits.commit(id, **dict(body))
+
+
+@blueprint.post("/audits/<id>/revert")
+@blueprint.input(WhoRequest, arg_name="body")
+@blueprint.output(Committed)
+def revert_audit(id: str, body: WhoRequest) -> Committed:
+    """Remove the facts that only this audit's commits put into the KB."""
+    return current_kb().audits.revert(id, **dict(body))
+
+
+@blueprint.get("/audits/<id>/lessons")
+@blueprint.input(LessonsRequest, location="query", arg_name="query")
+@blueprint.output(Lessons)
+def show_lessons(id: str, query: LessonsRequest) -> Lessons:
+    """Show the fitted propensity, the missing facts, and the answers that a precision needs."""
+    return current_kb().audits.lessons(id, **dict(query))
+
+
+@blueprint.get("/audits/<id>/export")
+@blueprint.input(SheetRequest, location="query", arg_name="query")
+@blueprint.output(FileSchema(), content_type="text/csv")
+def export_audit(id: str, query: SheetRequest) -> Response:
+    """Download the open questions as a spreadsheet."""
+    file = BytesIO()
+    written = current_kb().audits.export(id, file, **dict(query))
+    file.seek(0)
+    return send_file(file, _MEDIA_TYPES[written.format], True, f"audit-{written.id}.{written.format}")
+
+
+@blueprint.post("/audits/<id>/import")
+@blueprint.input(SheetQuery, location="query", arg_name="query")
+@blueprint.output(Imported)
+@takes_files
+def import_answers(id: str, query: SheetQuery) -> Imported:
+    """Store the answers in an exported spreadsheet. Send the file as the body."""
+    if not has_file():
+        raise UnsupportedMediaType("Send the spreadsheet itself, as text/csv or application/octet-stream.")
+    request.max_content_length = min(request.max_content_length or _MAX_SHEET_BYTES, _MAX_SHEET_BYTES)
+    table = query.model_dump(exclude={"who"})
+    return current_kb().audits.import_answers(request.get_data(), id, table, who=query.who)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from lacuna.answers.ledger import read_answers
+from lacuna.answers.state import Answers
 from lacuna.interview.choosing import Choice, Ground, choose_questions, find_grounds
 from lacuna.interview.evidence import Evidence, gather_evidence
 from lacuna.interview.models import Question, QuestionsReply, QuestionsRequest, Reason
@@ -22,7 +24,8 @@ if TYPE_CHECKING:
 def next_questions(store: "Store", request: QuestionsRequest) -> QuestionsReply:
     """The best questions to ask next, from the KB's current revision. Nothing is stored."""
     profile = current_profile(store)
-    return ask(profile, request, lambda terms: labels_of(store, terms), confirmed_constraints(store, profile))
+    constraints = confirmed_constraints(store, profile)
+    return ask(profile, request, lambda terms: labels_of(store, terms), constraints, read_answers(store))
 
 
 def ask(
@@ -30,9 +33,10 @@ def ask(
     request: QuestionsRequest,
     find_labels: Callable[[list[str]], Labels],
     constraints: Confirmed | None = None,
+    ledger: Answers | None = None,
 ) -> QuestionsReply:
     """As `next_questions`, for any profile. `find_labels` is called once, with the terms of the reply."""
-    snapshot, evidence = profile.snapshot, gather_evidence(profile, request, constraints)
+    snapshot, evidence = profile.snapshot, gather_evidence(profile, request, constraints, ledger)
     choices = choose_questions(evidence, request.model, request.kinds, request.limit)
     grounds = [find_grounds(evidence, choice.feature) for choice in choices]
     features = [choice.feature for choice in choices] + [g.feature for some in grounds for g in some]

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lacuna.answers.state import Answers, reconcile
+from lacuna.confidence.audits.verdicts import said_of
 from lacuna.errors import InputError
 from lacuna.interview.features import Features, FeatureTable, feature_table
 from lacuna.interview.models import Claim, QuestionsRequest
@@ -46,13 +48,17 @@ class _Answered(NamedTuple):
 
 
 def gather_evidence(
-    profile: Profile, request: QuestionsRequest, constraints: Confirmed | None = None
+    profile: Profile,
+    request: QuestionsRequest,
+    constraints: Confirmed | None = None,
+    ledger: Answers | None = None,
 ) -> Evidence:
     """Resolve a request against the KB.
 
     Answers that contradict each other, or a fact of the entity, count as unknown: they are neither evidence
     nor asked again. An unknown predicate is an `InputError`; an unknown object is a warning.
-    What the constraints rule out, given the entity's facts and the answers, is not open.
+    What the constraints rule out, given the entity's facts and the answers, is not open. Nor is what the
+    ledger holds a "no" to, which is evidence too unless the request or a fact says otherwise.
     """
     snapshot = profile.snapshot
     entity, entity_term = _find_entity(snapshot, request.entity)
@@ -65,6 +71,10 @@ def gather_evidence(
     skipped = _resolve(profile, request.skipped, "skipped", warnings)
     yes |= set(map(_Answered, table.predicates[own].tolist(), table.objects[own].tolist()))
     implied = {answer.relation for answer in yes}
+    if ledger and entity_term:
+        refused, agreed = _refusals(profile, ledger, entity_term)
+        skipped |= refused
+        no |= agreed - yes - implied
 
     is_open = (table.counts > 0) & ~table.nameless
     is_open[_features(table, yes | no | skipped | implied)] = False
@@ -83,6 +93,24 @@ def gather_evidence(
     yes = {answer if _is_seen(table, answer) else answer.relation for answer in yes}
     confirmed, denied = (_features(table, {a for a in side if _is_seen(table, a)}) for side in (yes, no))
     return Evidence(table, confirmed, denied, is_open, num_values, entity_term, len(own), warnings)
+
+
+def _refusals(profile: Profile, ledger: Answers, entity: str) -> tuple[set[_Answered], set[_Answered]]:
+    """All that somebody has denied of the entity, and the part of it that nobody disputes."""
+    snapshot, refused, agreed = profile.snapshot, set(), set()
+    answered = (snapshot.catalog.by_term.get(term) for term in ledger.by_predicate)
+    for predicate in {member for each in answered if each for member in profile.family(each.id)}:
+        if profile.roles[predicate] != "knowledge":
+            continue
+        said = said_of(ledger, profile, snapshot.catalog.predicates[predicate].term)
+        said = [(claim, yes) for claim, yes in said if claim[0] == entity]
+        verdicts = reconcile(said)
+        for claim in (claim for claim, yes in said if not yes):
+            found = None if claim[1] is None else snapshot.id_of(claim[1])
+            refused.add(answer := _Answered(profile.speaker(predicate), claim[1] if found is None else found))
+            if claim in verdicts:
+                agreed.add(answer)
+    return refused, agreed
 
 
 def _ruled_out(constraints: Confirmed, table: FeatureTable, entity: int | None, yes: set[_Answered]) -> Mask:

@@ -1,0 +1,122 @@
+"""Audits as replies show them."""
+
+from lacuna.answers.ledger import read_answers
+from lacuna.confidence.audits.assessing import assess
+from lacuna.confidence.audits.models import (
+    AuditAnswer,
+    AuditPage,
+    AuditQuestion,
+    AuditReply,
+    AuditsRequest,
+    AuditSummary,
+)
+from lacuna.confidence.audits.records import Audit, read_audits
+from lacuna.confidence.audits.standing import Standing
+from lacuna.kb.store import Store
+from lacuna.kb.terms import spellings
+from lacuna.model import Labels
+from lacuna.paging import read_page
+from lacuna.profile.building import current_profile
+from lacuna.profile.constraints.confirmed import confirmed_constraints
+from lacuna.profile.labels import labels_of
+from lacuna.profile.lookup import find_predicate
+from lacuna.profile.naming import plain_name
+from lacuna.profile.profile import Profile
+from lacuna.rules.stored import stored_rules
+
+
+def describe(store: Store, audit: Audit, who: str) -> AuditReply:
+    standing = standing_of(store, audit)
+    assessment = assess(store, standing)
+    questions, labels = open_questions(store, standing, who)
+    answers = [
+        AuditAnswer(
+            question=answer.question,
+            subject=answer.subject,
+            object=answer.object,
+            answer=answer.verdict,
+            who=answer.who,
+            time=answer.time,
+            committed=standing.is_committed(answer),
+        )
+        for answer in standing.answers
+    ]
+    return AuditReply(
+        **dict(_summary(standing)),
+        **dict(assessment),
+        questions=questions,
+        answers=answers,
+        answer_error=standing.answer_error,
+        warnings=_warnings(store, audit, sum(rule.changed for rule in assessment.rules)),
+        labels=labels,
+    )
+
+
+def list_audits(store: Store, request: AuditsRequest) -> AuditPage:
+    audits = read_audits(store)[1]
+    if request.predicate:
+        head = find_head(store, current_profile(store), request.predicate)
+        audits = [audit for audit in audits if audit.predicate == head]
+    page, cursor = read_page(
+        request, lambda before, limit: [a for a in audits if before is None or a.number < before][:limit]
+    )
+    return AuditPage(
+        next_cursor=cursor,
+        audits=[_summary(standing_of(store, audit)) for audit in page],
+        labels=labels_of(store, [audit.predicate for audit in page]),
+    )
+
+
+def standing_of(store: Store, audit: Audit) -> Standing:
+    return Standing(audit, read_answers(store), confirmed_constraints(store, current_profile(store)))
+
+
+def find_head(store: Store, profile: Profile, text: str) -> str:
+    """The term of the predicate that a user means. One without facts will do if a stored rule predicts it."""
+    catalog, stored = profile.snapshot.catalog, stored_rules(store)
+    heads = [] if catalog.find(text) else list(filter(stored.of_head, spellings(text, catalog.prefixes)))
+    return heads[0] if heads else find_predicate(profile, text, "predicate").term
+
+
+def open_questions(store: Store, standing: Standing, who: str) -> tuple[list[AuditQuestion], Labels]:
+    """A person's questions in words, and the labels of all the audit's terms."""
+    audit = standing.audit
+    labels = labels_of(store, [audit.predicate, *(t for d in audit.draws for t in (d.subject, d.object))])
+
+    def name(term: str) -> str:
+        return labels.get(term) or plain_name(term)
+
+    def worded(position: int) -> AuditQuestion:
+        subject, object_ = audit.questions[position].subject, audit.object_of(audit.questions[position])
+        predicate = name(audit.predicate)
+        claim = f"any value for “{predicate}”" if object_ is None else f"“{predicate}: {name(object_)}”"
+        return AuditQuestion(
+            id=audit.question_id(position),
+            subject=subject,
+            predicate=audit.predicate,
+            object=object_,
+            text=f"Does {name(subject)} have {claim}?",
+        )
+
+    return list(map(worded, standing.open_questions(who))), labels
+
+
+def _summary(standing: Standing) -> AuditSummary:
+    audit = standing.audit
+    stored = {
+        name: getattr(audit, name) for name in ("id", "predicate", "revision", "started", "seed", "rounds")
+    }
+    return AuditSummary(**stored, tally=standing.tally, people=standing.people)
+
+
+def _warnings(store: Store, audit: Audit, num_changed: int) -> list[str]:
+    known = {*audit.left_out, *(rule.id for rule in audit.rules)}
+    num_new = sum(each.id not in known for each in stored_rules(store).of_head(audit.predicate))
+    warnings = {
+        f"Rules whose predictions or support have changed since revision {audit.revision}: {num_changed:,}. "
+        "Their confidences allow for that.": num_changed,
+        f"Rules stored since the audit began, which only a new audit covers: {num_new:,}.": num_new,
+        "Rules left out, as they predict too much or a term that the KB lacks: "
+        f"{', '.join(audit.left_out)}.": audit.left_out,
+    }
+    return [text for text, applies in warnings.items() if applies]

@@ -1,0 +1,166 @@
+"""Starting an audit, and extending it by a round."""
+
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from random import Random
+
+import numpy as np
+
+from lacuna.answers.ledger import now, read_answers
+from lacuna.confidence.audits.describing import describe, find_head, standing_of
+from lacuna.confidence.audits.fitting import fit
+from lacuna.confidence.audits.models import MAX_DRAWS, AuditReply, AuditRequest, RoundRequest
+from lacuna.confidence.audits.pools import facts_of, present_pool, read_terms, write_pool
+from lacuna.confidence.audits.records import (
+    Asked,
+    Audit,
+    AuditedRule,
+    Draw,
+    add_audit,
+    replace_audit,
+    require_audit,
+)
+from lacuna.confidence.modelling.audit_drawing import draw
+from lacuna.confidence.modelling.pool import Pool
+from lacuna.confidence.rescoring import seconds_per_rule
+from lacuna.errors import InputError, LimitError
+from lacuna.kb.catalog import Catalog
+from lacuna.kb.relation import Relation, among, distinct
+from lacuna.kb.store import Store
+from lacuna.kb.terms import shorten
+from lacuna.profile.building import current_profile
+from lacuna.profile.constraints.confirmed import confirmed_constraints
+from lacuna.profile.profile import Profile
+from lacuna.rules.matcher import Matcher
+from lacuna.rules.printing import print_rule
+from lacuna.rules.stored import StoredRule, stored_rules
+
+_MAX_PREDICTIONS = 20_000_000
+"""Of all the rules of one audit together, since it stores them."""
+_DRAWS_WORTH_ANY = 3
+"""From this many draws of one subject, asking once for any value is likely to save answers."""
+
+
+def start_audit(store: Store, request: AuditRequest) -> AuditReply:
+    """Freeze the predictions of a predicate's stored rules, and draw the first round from them."""
+    head = find_head(store, current_profile(store), request.predicate)
+    audit = store.read(lambda catalog: _freeze(store, catalog, head, request))
+    return describe(store, add_audit(store, _with_round(store, audit, request)), request.who)
+
+
+def extend_audit(store: Store, id: str, request: RoundRequest) -> AuditReply:
+    """Draw more from the predictions that the audit froze."""
+    while True:
+        old = require_audit(store, id)
+        if request.size > (room := MAX_DRAWS - len(old.draws)):
+            reason = (
+                f"An audit has at most {MAX_DRAWS:,} draws, which leaves {room:,}. Start a new one for more."
+            )
+            raise InputError(reason, field="size")
+        new = _with_round(store, old, request)
+        if len(new.draws) == len(old.draws):
+            raise InputError(f"The audit {id} has drawn every prediction that was unknown. None is left.")
+        if replace_audit(store, old, new):
+            return describe(store, new, request.who)
+
+
+def _freeze(store: Store, catalog: Catalog, head: str, request: AuditRequest) -> Audit:
+    profile, stored = current_profile(store, catalog), stored_rules(store).of_head(head)
+    if not stored:
+        name = shorten(head, catalog.prefixes)
+        raise InputError(
+            f"No stored rule predicts {name}, so there is nothing to audit. Find rules with "
+            f"`lacuna mine --head {name}`, or store your own with `lacuna rules add` or POST /v1/rules.",
+            field="predicate",
+        )
+    matcher = Matcher(profile.snapshot, seconds=seconds_per_rule(store))
+    rules = _small_enough(matcher, stored)
+    constraints = confirmed_constraints(store, profile)
+    pool = present_pool(store, constraints, read_answers(store), matcher, [each.rule for each in rules])
+    supports = pool.total(among(pool.pairs.keys, profile.snapshot.relation(head).keys))
+    return Audit(
+        number=0,
+        predicate=head,
+        revision=catalog.revision,
+        started=now(),
+        seed=secrets.randbelow(10**6) if request.seed is None else request.seed,
+        answer_error=request.answer_error,
+        pool=write_pool(store, pool, _terms(profile, pool)),
+        rules=[
+            AuditedRule(
+                id=id,
+                rule=print_rule(rule, catalog.prefixes),
+                parsed=rule,
+                predictions=int(size),
+                support=int(support),
+                stamp=catalog.stamp(sorted(rule.predicates)),
+            )
+            for (id, rule, _), size, support in zip(rules, pool.sizes, supports, strict=True)
+        ],
+        left_out=sorted({each.id for each in stored} - {each.id for each in rules}),
+    )
+
+
+def _small_enough(matcher: Matcher, rules: Sequence[StoredRule]) -> list[StoredRule]:
+    """The rules that fit into one audit. The largest are left out first."""
+    # A head constant that the KB lacks has no id by which the audit could store it.
+    constants = ([end for end in each.rule.head.arguments if isinstance(end, str)] for each in rules)
+    rules = [
+        each
+        for each, ends in zip(rules, constants, strict=True)
+        if None not in map(matcher.snapshot.id_of, ends)
+    ]
+    found = matcher.cover([each.rule for each in rules])
+    sizes = np.array([np.inf if isinstance(each, LimitError) else each.predictions for each in found])
+    order = np.argsort(sizes, kind="stable")
+    if kept := sorted(order[np.cumsum(sizes[order]) <= _MAX_PREDICTIONS]):
+        return [rules[number] for number in kept]
+    reason = "Each stored rule of this predicate predicts too much, or a term that the KB lacks."
+    raise InputError(reason, field="predicate")
+
+
+def _terms(profile: Profile, pool: Pool) -> dict[int, str]:
+    """The text of each id in the pool."""
+    terms = profile.snapshot.terms
+    ids = distinct(np.concatenate([pool.pairs.subjects, pool.pairs.objects]))
+    return {number: terms[number] for number in ids.tolist()}
+
+
+def _with_round(store: Store, audit: Audit, request: RoundRequest) -> Audit:
+    standing = standing_of(store, audit)
+    posterior, profile = fit(store, standing), standing.constraints.profile
+    pairs, rows = posterior.prior.pool.pairs, [each.row for each in audit.draws]
+    drawn = draw(
+        posterior.prior, request.size, audit.seed, Relation.of(pairs.subjects[rows], pairs.objects[rows])
+    )
+    columns = (drawn.rows, drawn.subjects, drawn.objects, drawn.chances, posterior.probabilities(drawn.rows))
+    terms = read_terms(store, audit.pool)
+    draws = [
+        Draw(row=row, subject=terms[subject], object=terms[object_], chance=chance, probability=probability)
+        for row, subject, object_, chance, probability in zip(*(c.tolist() for c in columns), strict=True)
+    ]
+    questions = audit.questions + _questions(profile, audit, draws, request)
+    return Audit(**audit.model_dump() | {"draws": audit.draws + draws, "questions": questions})
+
+
+def _questions(profile: Profile, audit: Audit, draws: list[Draw], request: RoundRequest) -> list[Asked]:
+    """In the order of the draws, so that whoever stops early has a random sample. Repeats come last."""
+    round_, first, questions = audit.rounds + 1, len(audit.draws), []
+    valued = set(facts_of(profile, audit.predicate).distinct_subjects.tolist())
+    doubtful = {
+        subject
+        for subject, count in Counter(each.subject for each in draws).items()
+        if request.ask_any and count >= _DRAWS_WORTH_ANY and profile.snapshot.id_of(subject) not in valued
+    } - {question.subject for question in audit.questions if question.draw is None}
+    for number, each in enumerate(draws, first):
+        if each.subject in doubtful:
+            doubtful.remove(each.subject)
+            questions.append(Asked(subject=each.subject, draw=None, round=round_))
+        questions.append(Asked(subject=each.subject, draw=number, round=round_))
+    # From the first half, whose answers a person is least likely to remember.
+    early = range(min(len(draws), max(len(draws) // 2, request.repeats)))
+    again = Random(audit.seed + first).sample(early, min(request.repeats, len(early)))
+    return questions + [
+        Asked(subject=draws[n].subject, draw=first + n, round=round_, repeat=True) for n in again
+    ]

@@ -1,0 +1,114 @@
+"""An audit's pool is frozen when it starts. Its estimates rest on that copy, whatever is written later."""
+
+import io
+import json
+from collections.abc import Sequence
+from functools import lru_cache
+from hashlib import blake2b
+from typing import TYPE_CHECKING
+from weakref import ReferenceType, ref
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from lacuna.answers.commits import prompted_facts
+from lacuna.answers.state import Answers
+from lacuna.confidence.audits.verdicts import unused_objects
+from lacuna.confidence.bounds import Evidence
+from lacuna.confidence.modelling.pool import Pool, Predictions, build_pool
+from lacuna.errors import StorageError
+from lacuna.kb.relation import Mask, Relation, among, distinct
+from lacuna.kb.store import Store
+from lacuna.profile.constraints.confirmed import Confirmed
+from lacuna.profile.profile import Profile
+from lacuna_cypher import Rule
+from lacuna_cypher.named import query
+
+if TYPE_CHECKING:
+    from lacuna.rules.matcher import Matcher
+
+_POOLS_IN_MEMORY = 4
+
+
+def present_pool(
+    store: Store,
+    constraints: Confirmed,
+    answers: Answers,
+    matcher: "Matcher",
+    rules: Sequence[Rule],
+) -> Pool:
+    """The pool of some rules of one head, with all that is known of it. Call it inside `Store.read`."""
+    profile, head = constraints.profile, rules[0].head.predicate
+    pool = build_pool(profile, matcher, rules)
+    facts = profile.snapshot.relation(head)
+    true, false = settle(constraints, answers, head, pool.pairs)
+    unrecorded = pool.pairs.keys[true & ~pool.recorded]
+    prompted = prompted_facts(store, profile.snapshot.catalog, head).keys
+    true_keys, false_keys = distinct(np.concatenate([unrecorded, prompted])), pool.pairs.keys[false]
+    return pool.recording(facts, Relation.from_keys(true_keys), Relation.from_keys(false_keys))
+
+
+def settle(constraints: Confirmed, answers: Answers, head: str, pairs: Relation) -> tuple[Mask, Mask]:
+    """Which pairs are true and which false, going by the facts, then the answers, then the constraints."""
+    profile = constraints.profile
+    true, false = Evidence(constraints, answers, head).decide(pairs)
+    true |= among(pairs.keys, facts_of(profile, head).keys)
+    false |= among(pairs.objects, unused_objects(answers, profile, head))
+    return true, false & ~true
+
+
+def facts_of(profile: Profile, head: str) -> Relation:
+    """Those that a twin records included."""
+    predicate = profile.snapshot.catalog.by_term.get(head)
+    return profile.merged(predicate.id) if predicate else Relation.of()
+
+
+def write_pool(store: Store, pool: Pool, terms: dict[int, str]) -> str:
+    """Store a pool with the terms of its ids, and give its key. Audits of the same pool share one copy."""
+    predictions, file = pool.predictions, io.BytesIO()
+    np.savez_compressed(
+        file,
+        pairs=np.diff(pool.pairs.keys, prepend=0),  # Small steps compress far better than keys.
+        members=pool.members.indices,
+        num_members=np.diff(pool.members.indptr),
+        recursive=predictions.recursive,
+        popularity=predictions.popularity,
+        groups=predictions.groups,
+        group_predicates=np.array(predictions.group_predicates, np.int64),
+        head=pool.head.keys,
+        terms=np.frombuffer(json.dumps(terms).encode(), np.uint8),
+        known=np.array([pool.recorded, pool.true, pool.false]),
+    )
+    key = blake2b(file.getbuffer(), digest_size=16).hexdigest()
+    store.database.run(query("audits.write_pool"), key=key, value=file.getvalue())
+    return key
+
+
+def read_pool(store: Store, key: str) -> Pool:
+    return _read(ref(store), key)[0]
+
+
+def read_terms(store: Store, key: str) -> dict[int, str]:
+    """The terms of a pool's ids. The KB may have lost some of them since."""
+    return {int(number): term for number, term in json.loads(_read(ref(store), key)[1]).items()}
+
+
+@lru_cache(_POOLS_IN_MEMORY)
+def _read(reference: "ReferenceType[Store]", key: str) -> tuple[Pool, bytes]:
+    store = reference()
+    if not store or not (rows := store.database.run(query("audits.read_pool"), key=key)):
+        raise StorageError("The database has lost the audit's predictions. Start a new audit.")
+    arrays = dict(np.load(io.BytesIO(rows[0][0])))
+    pairs, indices = Relation.from_keys(np.cumsum(arrays["pairs"])), arrays["members"]
+    members = csr_array(
+        (np.ones(len(indices)), indices, np.append(0, np.cumsum(arrays["num_members"]))),
+        shape=(len(pairs), len(arrays["recursive"])),
+    )
+    features = (
+        arrays["recursive"],
+        arrays["popularity"],
+        arrays["groups"],
+        arrays["group_predicates"].tolist(),
+    )
+    pool = Pool(Predictions(pairs, members, *features), Relation.from_keys(arrays["head"]), *arrays["known"])
+    return pool, arrays["terms"].tobytes()

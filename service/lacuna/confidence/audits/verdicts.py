@@ -1,0 +1,80 @@
+"""What the ledger says of a predicate, whichever of its twins was asked about."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lacuna.answers.state import Answers, Claim, reconcile
+from lacuna.kb.relation import Ids, Mask, Relation
+from lacuna.kb.terms import Triple, is_literal
+from lacuna.profile.profile import Profile
+
+
+class Known(NamedTuple):
+    true: Relation
+    false: Relation
+    valueless: Ids
+    """The subjects that were said to have no value at all."""
+
+    def denies(self, pairs: Relation) -> Mask:
+        return self.false.contains(pairs.subjects, pairs.objects) | np.isin(pairs.subjects, self.valueless)
+
+
+def known_of(answers: Answers, profile: Profile, predicate: str) -> Known:
+    """`verdicts_of` as term ids, without the terms that the KB lacks."""
+    pairs: dict[bool, list[tuple[int, int]]] = {True: [], False: []}
+    id_of = profile.snapshot.id_of
+    for (subject, object_), verdict in verdicts_of(answers, profile, predicate).items():
+        if (
+            object_ is not None
+            and (first := id_of(subject)) is not None
+            and (second := id_of(object_)) is not None
+        ):
+            pairs[verdict].append((first, second))
+    true, false = (Relation.of(*zip(*pairs[verdict], strict=True)) for verdict in (True, False))
+    return Known(true, false, _without_value(answers, profile, [predicate]))
+
+
+def unused_objects(answers: Answers, profile: Profile, predicate: str) -> Ids:
+    """The terms that are nobody's value, since they were said to have none for an inverse twin."""
+    return _without_value(answers, profile, [term for term, inverse in _twins(profile, predicate) if inverse])
+
+
+def verdicts_of(answers: Answers, profile: Profile, predicate: str) -> dict[Claim, bool]:
+    """As `Answers.verdicts`, with the answers about twins turned to this predicate's direction."""
+    return reconcile(said_of(answers, profile, predicate))
+
+
+def said_of(answers: Answers, profile: Profile, predicate: str) -> list[tuple[Claim, bool]]:
+    """Each "yes" and "no" about the predicate or a twin, conflicting or not."""
+    said = answers.said(predicate)
+    for term, inverse in _twins(profile, predicate):
+        for (subject, object_), yes in answers.said(term):
+            if not inverse:
+                said.append(((subject, object_), yes))
+            elif object_ is not None:
+                said.append(((object_, subject), yes))
+    return said
+
+
+def with_twins(profile: Profile, fact: Triple) -> list[Triple]:
+    """A fact, and the same as each twin of its predicate states it."""
+    subject, predicate, object_ = fact
+    twins = [
+        (object_, term, subject) if inverse else (subject, term, object_)
+        for term, inverse in _twins(profile, predicate)
+        if not (inverse and is_literal(object_))
+    ]
+    return list(dict.fromkeys([fact, *twins]))
+
+
+def _twins(profile: Profile, predicate: str) -> list[tuple[str, bool]]:
+    catalog = profile.snapshot.catalog
+    twins = profile.twins[catalog.by_term[predicate].id] if predicate in catalog.by_term else ()
+    return [(catalog.predicates[twin.predicate].term, twin.inverse) for twin in twins]
+
+
+def _without_value(answers: Answers, profile: Profile, predicates: list[str]) -> Ids:
+    verdicts = (each for term in predicates for each in verdicts_of(answers, profile, term).items())
+    subjects = {subject for (subject, object_), true in verdicts if object_ is None and not true}
+    return np.array(sorted(n for n in map(profile.snapshot.id_of, subjects) if n is not None), np.int32)

@@ -166,4 +166,5 @@ def _may_be_named(search: Search, owners: Counts) -> Mask:
         if gives_classes(predicate.term):
             for number, inverse in ((predicate.id, False), *profile.twins[predicate.id]):
                 from_class[2 * number + (not inverse)] = True
-    return from_class[steps] & np.isin(owners, profile.types.distinct_objects)
+    named: Mask = from_class[steps] & np.isin(owners, profile.types.distinct_objects)
+    return named

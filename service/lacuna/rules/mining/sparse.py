@@ -28,7 +28,8 @@ def of_lists(starts: Counts, items: Ids, width: int) -> Matrix:
 
 
 def row_sizes(matrix: Matrix) -> Counts:
-    return np.diff(matrix.indptr).astype(np.int64)
+    sizes: Counts = np.diff(matrix.indptr).astype(np.int64)
+    return sizes
 
 
 def entries(matrix: Matrix) -> tuple[Counts, Counts, Counts]:

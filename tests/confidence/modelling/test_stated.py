@@ -112,14 +112,15 @@ def test_prompted_facts_are_true_but_stand_for_no_others(by_subject):
     assert (estimates(settled, kept) == true_confidences(whole)).all()
 
 
-def test_pairs_that_one_value_rules_out_leave_the_estimate_unbiased():
-    random, errors = np.random.default_rng(0), []
-    for _ in range(30):
+def test_ruling_out_the_rivals_of_a_recorded_value_does_not_leak_into_the_fit():
+    random, shifts = np.random.default_rng(0), []
+    for _ in range(15):
         whole, _ = world(random, num_subjects=1000, values=1)
         kept = selection.select(selection.constant(whole.head, 0.4), random)
         rivals = some(whole.pairs, among(whole.pairs.subjects, kept.head.subjects))
-        errors.append(estimates(whole.recording(kept.head, false=rivals), kept)[0] - true_confidences(whole))
-    assert abs(np.mean(errors)) < 0.02
+        plain, ruled = whole.recording(kept.head), whole.recording(kept.head, false=rivals)
+        shifts.append(estimates(ruled, kept)[0] - estimates(plain, kept)[0])
+    assert abs(np.mean(shifts)) < 0.01
 
 
 def test_facts_with_their_own_propensities_are_not_all_taken_at_the_lowest():

@@ -1,6 +1,6 @@
 """Ridge-logistic regression, for an outcome that shows the truth only in part."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from lacuna.kb.relation import Floats, Mask
 
-Design = Floats | csr_array
+Design: TypeAlias = Floats | csr_array
 """Rows by features."""
 
 _MAX_STEPS = 30
@@ -76,7 +76,7 @@ def fit_logistic(
 def _gram(design: Design, weights: Floats) -> Floats:
     """design' diag(weights) design."""
     if isinstance(design, np.ndarray):
-        scaled = design * np.sqrt(weights)[:, None]
+        scaled: Floats = design * np.sqrt(weights)[:, None]
         return scaled.T @ scaled
     product: Floats = (design.T @ (design * weights[:, None]).tocsr()).toarray()
     return product

@@ -84,7 +84,8 @@ def _count_missing(pool: Pool, propensities: Propensities) -> Floats:
     kept = 1 / (1 + variance / doubt**2)
     fixed = noise.recorded + (1 - lean) * value * noise.per_missing
     low, high = score_interval(value, kept * fixed, kept * lean * noise.per_missing)
-    return np.clip([value, np.minimum(low.round(), value), np.maximum(high.round(), value)], least, most)
+    counts = np.array([value, np.minimum(low.round(), value), np.maximum(high.round(), value)])
+    return counts.clip(least, most)
 
 
 def _odds_against_record(pool: Pool, propensities: Propensities) -> tuple[Floats, Floats]:

@@ -116,4 +116,4 @@ def _occurrences(ids: Ids, within: Ids) -> Counts:
 
 
 def _centred(values: Floats) -> Floats:
-    return values - values.mean()
+    return values - float(values.mean())

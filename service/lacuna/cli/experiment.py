@@ -1,3 +1,100 @@
+"""The commands that run the paper's experiments on the workspace's KB."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
-experiment = click.Group("experiment")
+from lacuna.cli.common import Invocation, common_options
+from lacuna.cli.confidence_options import rule_file_named
+from lacuna.cli.text import printable
+from lacuna.cli.wrapping import wrap
+
+if TYPE_CHECKING:
+    from lacuna.experiments.paper.models import ExperimentReply
+
+_QUESTIONS = {
+    "q1": "Known propensities: Table 1, Figures 5 and 6, and PCA's biases.",
+    "q2": "Noisy propensities: Table 1, and when a rough one beats none.",
+    "q3": "Selection by subject, so that the PCA holds: Table 2 and Figure 7.",
+    "all": "Q1, Q2 and Q3 in one report.",
+}
+_PREDICATES_SHOWN = 10
+
+
+@click.group()
+def experiment() -> None:
+    """Test the estimators, with this KB as the truth.
+
+    Facts are hidden only in memory, so the KB never changes.
+    """
+
+
+def _add_question(name: str, summary: str) -> None:
+    @experiment.command(name, help=summary, short_help=summary)
+    @click.option("--rules", "rule_path", metavar="FILE", help="A file of rules. [default: mine them]")
+    @click.option(
+        "--head", "heads", multiple=True, metavar="PREDICATE", help="Only its rules. Repeat for more."
+    )
+    @click.option("--draws", default=10, show_default=True, help="The KBs drawn for each mechanism.")
+    @click.option("--seed", default=0, show_default=True, help="The same seed gives the same result.")
+    @click.option(
+        "--output",
+        type=click.Path(dir_okay=False, path_type=Path),
+        default=f"experiment-{name}.html",
+        show_default=True,
+        help="The report. CSV files go beside it.",
+    )
+    @common_options
+    def question(
+        run: Invocation, rule_path: str | None, heads: tuple[str, ...], draws: int, seed: int, output: Path
+    ) -> None:
+        from lacuna.exchange.text import read_text
+        from lacuna.facade.experiments import Experiments
+
+        rule_file = None if rule_path is None else read_text(rule_path)
+        with rule_file_named(rule_path) as warnings, run.open() as kb:
+            experiments = Experiments(kb.store, kb.jobs, kb._progress)
+            reply = experiments.run(name, output, rule_file=rule_file, heads=heads, draws=draws, seed=seed)
+            warnings += reply.warnings
+        run.show(reply, render_experiment)
+
+
+for _name, _summary in _QUESTIONS.items():
+    _add_question(_name, _summary)
+
+
+def render_experiment(reply: "ExperimentReply") -> str:
+    from lacuna.experiments.paper import wording
+
+    blocks = [wrap("", wording.describe_run(reply))]
+    if reply.table1:
+        table = _aligned([wording.TABLE_1_HEADER, *wording.table1_rows(reply)])
+        blocks += [[wording.TABLE_1_TITLE, *table], wrap("", wording.TABLE_1_KEY)]
+    if rows := wording.supported_rows(reply):
+        blocks.append([wording.SUPPORTED_TITLE, *_aligned([wording.TABLE_1_HEADER, *rows])])
+    if rows := wording.table2_rows(reply):
+        shown = rows[: 2 * _PREDICATES_SHOWN]
+        more = [f"The report has all {len(rows):,} rows."] if len(rows) > len(shown) else []
+        table = _aligned([wording.TABLE_2_HEADER, *shown])
+        blocks += [[wording.TABLE_2_TITLE, *table, *more], wrap("", wording.TABLE_2_KEY)]
+    if claims := [line for claim in reply.claims for line in wrap("- ", wording.describe_claim(claim))]:
+        blocks.append([wording.CLAIMS_TITLE, *claims])
+    blocks += [wrap("", note) for note in reply.notes]
+    if reply.files:
+        beside = ", with CSV beside it" if reply.files[1:] else ""
+        blocks.append([f"Wrote {reply.files[0]}{beside}."])
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Names to the left, and figures to the right."""
+    from rich.cells import cell_len, set_cell_size
+
+    names = [printable(row[0]).replace("\n", " ").replace("\t", " ") for row in rows]
+    first, widths = max(map(cell_len, names)), [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join([set_cell_size(name, first), *map(str.rjust, row[1:], widths[1:])])
+        for name, row in zip(names, rows, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""The experiments of Schouterden, Bekker, Davis and Blockeel (2022), on any KB."""

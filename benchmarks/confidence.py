@@ -49,6 +49,8 @@ FLAWS = {
 }
 FITTED = ["IPW, clipped, true e", "IPW, clipped, e fitted to 100"]
 LARGE = 1000
+SUPPORTED = 10
+"""Rules with fewer true predictions inflate IPW's error, so errors are also given without them."""
 
 
 @click.command(help=__doc__)
@@ -99,7 +101,7 @@ def score_head(job):
     """Mean scores by method and mechanism, the mean number of unrecorded predictions, and CPU time."""
     truth, popularity, groups, features, draws, other_draws, seed = job
     start, rng = time.process_time(), np.random.default_rng(seed)
-    confidences = truth.total(truth.recorded) / truth.sizes
+    support = truth.total(truth.recorded)
     scores, unrecorded = defaultdict(list), []
     for number in range(max(draws, other_draws)):
         ways = mechanisms(truth.head, popularity, groups, rng)
@@ -111,7 +113,7 @@ def score_head(job):
             flawed = name in five and five.index(name) == number % len(five)
             for method, estimates in estimate(pool, kept, truth, rng, features if flawed else None):
                 key = method, name if method in METHODS else None
-                scores[key].append(score(confidences, *estimates))
+                scores[key].append(score(support / truth.sizes, support >= SUPPORTED, *estimates))
             if name in FIVE:
                 unrecorded.append(pool.unknown.sum())
     means = {key: np.mean(each, axis=0) for key, each in scores.items()}
@@ -173,23 +175,26 @@ def ipw(pool, propensities):
     return pool.total(weights) / pool.sizes
 
 
-def score(truth, value, low=np.nan, high=np.nan):
+def score(truth, supported, value, low=np.nan, high=np.nan):
+    errors = 1e4 * (value - truth) ** 2
     covered = np.where(np.isnan(low), np.nan, (low - 1e-9 <= truth) & (truth <= high + 1e-9))
-    return 1e4 * np.mean((value - truth) ** 2), 100 * np.mean(covered), np.mean(high - low)
+    of_supported = errors[supported].mean() if supported.any() else np.nan
+    return errors.mean(), 100 * covered.mean(), np.mean(high - low), of_supported
 
 
 def report(heads, large):
-    def mean(some, method, names):
-        found = ([head[method, name] for head in some if (method, name) in head] for name in names)
-        return np.mean([np.mean(each, axis=0) for each in found if each] or [[np.nan] * 3], axis=0)
+    def mean(rows):
+        return np.ma.masked_invalid(rows or [[np.nan] * 4]).mean(axis=0).filled(np.nan)
+
+    def cells(some, method, names):
+        means = [mean([head[method, name] for head in some if (method, name) in head]) for name in names]
+        return "{:8.1f}{:8.1f}{:8.3f}{:8.1f}".format(*mean(means)).replace("nan", "  -")
 
     def table(title, rows):
-        print(
-            f"\n{title:32}{'error':>8}{'cover':>8}{'width':>8}   large:{'error':>8}{'cover':>8}{'width':>8}"
-        )
+        columns = "".join(f"{name:>8}" for name in ("error", "cover", "width", f"err {SUPPORTED}+"))
+        print(f"\n{title:32}{columns}   large:{columns}")
         for label, method, names in rows:
-            cells = ("{:8.1f}{:8.1f}{:8.3f}".format(*mean(some, method, names)) for some in (heads, large))
-            print(f"{label:32}" + (" " * 9).join(cells).replace("nan", "  -"))
+            print(f"{label:32}{cells(heads, method, names)}{'':9}{cells(large, method, names)}")
 
     table("Mean of the five", [(method, method, FIVE) for method in METHODS])
     for method in METHODS[2:]:

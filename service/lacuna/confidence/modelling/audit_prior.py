@@ -30,9 +30,9 @@ _NUM_WORLDS = 96
 """The joint draws of all weights that stand for a distribution."""
 _NUM_SLOTS = 2048
 """Terms beyond this many share their effects."""
-_SUBJECT_SD, _OBJECT_SD, _RULE_SD = 0.7, 0.5, 0.25
+_SUBJECT_SD, _OBJECT_SD, _RULE_SD = 0.6, 0.4, 0.25
 _RECORD_RULE_SD = 1.3
-_SPREAD_SD = 0.2
+_SPREAD, _SPREAD_SD = 0.15, 0.3
 _FITTED_ROWS = 2000
 _SAMPLED_ROWS = 1000
 _ROWS_PER_RULE = 8
@@ -115,7 +115,7 @@ def prepare_audit(pool: Pool) -> AuditPrior:
         (fame[:, 0] ** 2, 0.3, 0.2),
         (fame[:, 1], 0.5, 0.25),
         (np.log(num_rules), 0.7, 0.2),
-        (valued, 2 if _excludes(valued, pool.recorded) else 1e-3, 0.7),
+        (valued, 2 if _excludes(valued, pool.recorded) else 1e-3, 1.2),
         (np.log1p(_other_values(pool, pool.pairs.objects, pool.head.objects)), 0.5, 0.25),
         (members @ predictions.recursive / num_rules, 0.5, 0.5),
         *((group, 0.3, 0.15) for group in predictions.groups.T),
@@ -127,12 +127,13 @@ def prepare_audit(pool: Pool) -> AuditPrior:
     weights, covariance = _fit_records(
         features, shares, pool.recorded, leverage, np.r_[record_sds, _RECORD_RULE_SD * each_rule]
     )
-    # The answers may also show that the logits of the records spread too far, or not far enough.
+    # The ridge and `chance_of` both flatten the scores, so they are spread out. The answers show how far.
     spread = weights.copy()
     spread[0] -= importance @ _apply(features, shares, weights)
     covariance += np.diag(np.r_[answer_sds, _RULE_SD * each_rule] ** 2) + _SPREAD_SD**2 * np.outer(
         spread, spread
     )
+    weights += _SPREAD * spread
     return AuditPrior(pool, features, shares, _apply(features, shares, weights), covariance, leverage)
 
 
@@ -159,7 +160,9 @@ def by_priority(worth: Floats, size: int, rng: np.random.Generator) -> tuple[Row
 
 def thin(worth: Floats, size: int) -> tuple[Rows, Floats]:
     """A fixed sample of the rows of positive worth, and how many rows each stands for."""
-    rows, chances = by_priority(worth, size, np.random.default_rng(0))
+    # A stream that no seed gives: an audit that drew this very sample would leave none of it for the rest.
+    rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=[1]))
+    rows, chances = by_priority(worth, size, rng)
     return rows, 1 / chances
 
 

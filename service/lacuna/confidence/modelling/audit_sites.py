@@ -20,7 +20,7 @@ _BLOCK = 250
 
 def chance_of(scores: NDArray[np.floating]) -> NDArray[np.floating]:
     """exp(g) while that is small, levelling off at 1. The float type is kept."""
-    chances: NDArray[np.floating] = 1 / np.sqrt(1 + np.exp(-2 * np.maximum(scores, -30)))
+    chances: NDArray[np.floating] = 1 / np.sqrt(np.sqrt(1 + np.exp(-4 * np.maximum(scores, -20))))
     return chances
 
 
@@ -50,7 +50,7 @@ def _propagate(means: Floats, covariance: Floats, likelihoods: Floats, sites: Fl
         total = first = second = 0.0
         for k in range(len(_NODES)):
             away = _NODES[k] * math.sqrt(variance)
-            true = 1 / math.sqrt(1 + math.exp(-2 * max(mean + away, -30.0)))
+            true = 1 / math.sqrt(math.sqrt(1 + math.exp(-4 * max(mean + away, -20.0))))
             weight = _WEIGHTS[k] * (true * likelihoods[i] + (1 - true) * (1 - likelihoods[i]) + 1e-12)
             total += weight
             first += weight * away

@@ -168,6 +168,27 @@ def test_a_miners_file_survives_a_spreadsheet():
     assert printed(file='"x"  p  ?a   => ?a  r  "y"\t0.5') == ['r(?a, "y") :- p("x", ?a)']
 
 
+@pytest.mark.parametrize("delimiter", ",;")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_a_miners_file_may_be_saved_with_commas_or_semicolons(delimiter, quoting):
+    half = "0,5" if delimiter == ";" else "0.5"
+    rows = [
+        ["4", "2", half, "r(X,Y) <= p(X,A), q(A,Y)", ""],
+        ["", "", ""],
+        ["4", "2", f"+{half}", 'r(X,"y") <= p(X,"x;z")'],
+        ["?a  p  ?b   => ?a  r  USA", half, half, "1", "2", "4", "2", "?a"],
+        ["?a  p  ?b   => ?a  r  1,000", half, half, "1", "2", "4", "2", "-1"],
+    ]
+    saved = StringIO()
+    writer = csv.writer(saved, delimiter=delimiter, quoting=quoting)
+    writer.writerows(rows)
+    assert printed(file=saved.getvalue()) == printed(file="\n".join(map("\t".join, rows)))
+
+
+def test_commas_in_a_name_are_not_taken_for_cells():
+    assert printed(file="?a  p  ?b => ?a  r  1,000,000,000") == ["r(?a, <1,000,000,000>) :- p(?a, ?b)"]
+
+
 def test_sparql_predicts_what_brute_force_does():
     def node(term):
         parts = as_literal(term)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lacuna.rules.draft import Passage
-from lacuna.rules.rule_tables import has_rule_heading, is_comment, json_rules, rule_column, unquote_cells
+from lacuna.rules.rule_tables import has_rule_heading, is_comment, json_rules, rule_column, with_plain_tabs
 
 # Java writes numbers in the system's locale, so a comma or another minus sign may occur.
 _NUMBER = r"[-+\u2212]?(?:\d[\d.,]*+(?:[eE][-+]?\d+)?|NaN|Infinity|\u221e)"
@@ -79,7 +79,7 @@ def _cells(lines: Sequence[str], source: str | None) -> Iterable[tuple[int, str]
             break
         if has_rule_heading(line):
             return rule_column(lines, number, source)
-    return enumerate(map(unquote_cells, lines), 1)
+    return enumerate(map(with_plain_tabs, lines), 1)
 
 
 def _holds_rule(passage: Passage, *, is_amie: bool) -> bool:

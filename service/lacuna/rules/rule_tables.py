@@ -4,11 +4,15 @@ import csv
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from lacuna.errors import InputError
 
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{"\]])')
 _QUOTED_CELL = re.compile(r'(?<![^\t])"(?=[^\t]*?(?::-|=>|<=)|[-+\d.,Ee]++")((?:[^"\t]|"")*+)"(?![^\t])')
+_MEASURE = re.compile(r'("?)(?:[-+]?\d[\d.,Ee+-]*+|\?\w+)\1')
+_ANYBURL_MEASURES, _AMIE_MEASURES = 3, 6
+"""The fewest cells beside a miner's rule. A constant such as 1,000,000 must not be taken for them."""
 _ERROR_VALUE = re.compile(r"#(?:N/A|[A-Z/0]+[!?])(?:\t|$)")
 _RULE_HEADING = re.compile(r'(?:^|([,;\t|])) *"? *rules? *"? *(?:([,;\t|])|$)', re.IGNORECASE)
 
@@ -33,8 +37,10 @@ def json_rules(text: str, source: str | None) -> list[str] | None:
     raise InputError(reason, source=source)
 
 
-def unquote_cells(line: str) -> str:
-    """A line of TSV without the quotes that a spreadsheet puts around a rule or a number."""
+def with_plain_tabs(line: str) -> str:
+    """A miner's line as it was before a spreadsheet quoted its cells or put commas or semicolons between."""
+    if "\t" not in line:
+        line = _with_tabs(line)
     return _QUOTED_CELL.sub(lambda cell: cell[1].replace('""', '"'), line) if '"' in line else line
 
 
@@ -70,3 +76,18 @@ def rule_column(lines: Sequence[str], header_at: int, source: str | None) -> Ite
     except csv.Error:
         reason = "This cell is too long for a table. Check its quotes, or put one rule on each line."
         raise InputError(reason, source=source, line=number) from None
+
+
+def _with_tabs(line: str) -> str:
+    if not line.strip(',;" '):
+        return ""
+    for delimiter in ";," if "<=" in line or "=>" in line else ():
+        cells = line.split(delimiter)
+        while cells[-1].strip() in ("", '""'):
+            cells.pop()
+        before, after = (len(list(takewhile(_MEASURE.fullmatch, each))) for each in (cells, cells[::-1]))
+        if before == _ANYBURL_MEASURES and "<=" in line:
+            return "\t".join([*cells[:before], delimiter.join(cells[before:])])
+        if after >= _AMIE_MEASURES and "=>" in line:
+            return "\t".join([delimiter.join(cells[:-after]), *cells[-after:]])
+    return line

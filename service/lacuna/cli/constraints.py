@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lacuna.cli.common import Invocation, common_options
+from lacuna.cli.lists import ListByDefault, given
 from lacuna.cli.text import count
 from lacuna.cli.wrapping import wrap
 from lacuna.errors import InputError
@@ -20,14 +21,7 @@ _cursor = click.option("--cursor", help="Go on from an earlier page.")
 _limit = click.option("--limit", type=int, help="The most to list. [default: 50]")
 
 
-class _ListByDefault(click.Group):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names):
-            args = ["list", *args]
-        return super().parse_args(ctx, args)
-
-
-@click.group(cls=_ListByDefault)
+@click.group(cls=ListByDefault)
 def constraints() -> None:
     """Review proposed constraints, and find the facts that break them. With no command, list them."""
 
@@ -42,7 +36,7 @@ def constraints() -> None:
 def list_(run: Invocation, **options: Any) -> None:
     """List the confirmed constraints, and then the proposed ones, the most useful first."""
     with run.open() as kb:
-        reply = kb.constraints.list(**_given(options))
+        reply = kb.constraints.list(**given(options))
     run.show(reply, render_page)
 
 
@@ -110,10 +104,10 @@ def violations(run: Invocation, constraint: str | None, output: Path | None, **p
     """List the facts that break a confirmed constraint, or the exceptions to the one with this ID."""
     if not output:
         with run.open() as kb:
-            reply = kb.constraints.violations(constraint, **_given(paging))
+            reply = kb.constraints.violations(constraint, **given(paging))
         run.show(reply, render_violations if reply.total else lambda _: _none_broken(constraint))
         return
-    if _given(paging):
+    if given(paging):
         raise click.UsageError("--output writes all violations, so it takes no --limit or --cursor.")
     with run.open() as kb:
         written = kb.constraints.export_violations(output, constraint=constraint)
@@ -165,10 +159,6 @@ def _choose(run: Invocation, **choices: Any) -> None:
     run.show(reply, lambda reply: render_constraints(reply) or "Forgotten.")
 
 
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
 def _none_broken(constraint: str | None) -> str:
     return f"No fact breaks {constraint or 'a confirmed constraint'}."
 
@@ -180,4 +170,4 @@ def _fact(indent: str, fact: tuple[str, str, str], labels: dict[str, str]) -> li
 
 
 def _more(cursor: str | None) -> list[str]:
-    return ["", f"For more, add --cursor {cursor}."] if cursor else []
+    return ["", f"For more, add --cursor {cursor}"] if cursor else []

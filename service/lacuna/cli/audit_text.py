@@ -113,7 +113,9 @@ def advice(page: "AdvicePage") -> str:
 
 def lessons(reply: "Lessons", output: Path | None) -> str:
     missing, shares = reply.missing, {"All subjects": reply.overall}
-    shares |= {f"With {band.least:,} to {band.most:,} other facts": band for band in reply.by_popularity}
+    for band in reply.by_popularity:
+        least = f"{band.least:,} to " if band.least < band.most else ""
+        shares[f"With {least}{count(band.most, 'other fact')}"] = band
     for group in reply.by_group[:_GROUPS_SHOWN]:
         name = reply.labels.get(group.predicate, group.predicate)
         shares |= {f"With {name}": group.inside, f"Without {name}": group.outside}
@@ -125,7 +127,8 @@ def lessons(reply: "Lessons", output: Path | None) -> str:
         else "No prediction is left to ask about."
     )
     use = (
-        f"Wrote the fitted propensity to {output}. Pass it as --propensity, for rules of this predicate."
+        f"Wrote the fitted propensity to {output}. Pass it as --propensity, or store it with "
+        f"`lacuna propensity set {shlex.quote(reply.predicate)} {shlex.quote(str(output))}`."
         if output
         else "Write the fitted propensity to a file with --output, and pass that as --propensity."
     )

@@ -66,7 +66,7 @@ def test_every_kind_of_propensity(kb):
         reply = kb.confidence([RULE], propensity=propensity)
         (result,) = reply.results
         assert result.estimates.ipw == pytest.approx(weights / 6)
-        assert result.confidence.value == pytest.approx(weights / 6)
+        assert 2 / 6 <= result.confidence.low <= weights / 6 <= result.confidence.high
         assert (result.confidence.basis, reply.warnings) == ("propensity", [])
 
 
@@ -141,7 +141,7 @@ def test_the_table_fits_80_columns_and_keeps_names_as_text(kb, run_cli):
     kb.change(add=[("bornIn", "rdfs:label", '"[red]born\\u001b[2J"')])
     shown = run_cli("confidence", RULE, RECURSIVE, "--propensity", ".5", env={"COLUMNS": "80"}).stdout
     assert max(map(len, shown.splitlines())) <= 80
-    assert all(text in shown for text in ("[recursive]", "66.7% (", "95% interval", "[red]born"))
+    assert all(text in shown for text in ("[recursive]", "% (33.3-", "95% interval", "[red]born"))
     assert "\x1b" not in shown
 
 

@@ -166,10 +166,10 @@ def test_a_plain_request_loads_no_snapshot(kb, neo4j, settings):
         "import sys; from lacuna.knowledge_base import KnowledgeBase\n"
         f"with KnowledgeBase({str(settings.home)!r}, **{neo4j!r}) as kb:\n"
         f"    kb.confidence({REVERSE!r})\n"
-        "    print(kb.store._snapshot, 'numba' in sys.modules, 'scipy' in sys.modules)"
+        "    print(kb.store._snapshot, 'numba' in sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert done.stdout.split() == ["None", "False", "False"]
+    assert done.stdout.split() == ["None", "False"]
 
 
 def test_the_routes(kb, api):

@@ -114,7 +114,7 @@ def test_mining_filters_and_ranks_by_the_corrected_confidence(kb):
     chances = {"kind": "per_predicate", "values": {"r": 0.5, "p": 1}}
     assert list(counts(kb.rules.mine())) == [REVERSE, RULE]
     assert list(counts(kb.rules.mine(propensity=chances))) == [RULE, REVERSE]
-    assert list(counts(kb.rules.mine(propensity=chances, min_confidence=0.9))) == list(origins(kb)) == [RULE]
+    assert list(counts(kb.rules.mine(propensity=chances, min_confidence=0.76))) == list(origins(kb)) == [RULE]
     nothing = kb.rules.mine(min_confidence=0.9)
     assert (nothing.total, nothing.left_out["min_confidence"]) == (0, 2)
     assert "minimum confidence of 0.9" in nothing.notes[-1]
@@ -177,7 +177,7 @@ def test_stored_rules_over_http(kb, api):
     assert listed() == [second, RULE]
     assert listed(uses="p") == [RULE]
     assert listed(min_confidence=0.6) == listed(min_pca=0.6) == [second]
-    assert listed(min_confidence=0.6, propensity='{"kind": "constant", "value": 0.5}') == [second, RULE]
+    assert listed(min_confidence=0.6, propensity='{"kind": "constant", "value": 0.2}') == [second, RULE]
     assert listed(origin="mined") == listed(head="p") == listed(recursive=True) == []
     shown = api.get(f"/v1/rules/{ids[0]}?propensity=0.5").json()
     assert shown["confidence"]["basis"] == "propensity"

@@ -70,6 +70,7 @@ def set_(
     if (stated is not None) + (obligatory_for is not None) + complete != 1:
         raise click.UsageError("Give one of a propensity, --obligatory-for CLASS and --complete.")
     with run.open() as kb:
+        setting: Any
         if stated is None:
             setting = {"kind": "complete"} if complete else {"kind": "obligatory", "class": obligatory_for}
         elif isinstance(setting := propensity(kb), float):

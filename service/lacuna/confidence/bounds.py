@@ -31,7 +31,7 @@ class Evidence:
         self._known = known = known_of(answers, profile, head)
         self.facts = profile.snapshot.relation(head)
         parts = (known.true.keys, known.false.keys, known.valueless)
-        self._answered = any(map(len, parts))
+        self._answered = any(part.size for part in parts)
         self.stamp = digest(
             constraints.stamp if self._constrained else profile.stamp, *(part.data.hex() for part in parts)
         )

@@ -60,7 +60,7 @@ def vary_propensity(
             too_low=found.contradicted and not scored.recursive,
         )
 
-    curves = []
+    curves: list[Curve] = []
     for vary, values in ranges.items():
         progress("Varying the propensity", len(curves), len(ranges))
         curves.append(Curve(vary=vary, title=_CURVES[vary][0], points=[point(vary, each) for each in values]))

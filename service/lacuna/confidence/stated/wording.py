@@ -20,7 +20,7 @@ def findings(reply: SensitivityReply) -> list[str]:
     values = [point.confidence.value or 0 for point in points if not point.too_low]
     if result.recursive:
         texts.append("The rule reads what it predicts. That biases IPW, so no propensity moves its headline.")
-    elif values:
+    elif len(set(values)) > 1:
         texts.append(f"Over these propensities it runs from {min(values):.1%} to {max(values):.1%}.")
     if len(values) < len(points):
         texts.append("Under a propensity marked too low, not even a perfect rule has so much recorded.")

@@ -3,16 +3,17 @@ from random import Random
 
 import pytest
 
+from lacuna.errors import InputError, NotFoundError
 from lacuna.kb.snapshot import Snapshot
 from lacuna.rules.matcher import Matcher
-from lacuna.rules.stored import StoredRule, _decode, _encode
+from lacuna.rules.stored import StoredRule, StoredRules, _decode, _encode
 from lacuna.rules.stored_evidence import find_evidence
 from lacuna.rules.stored_ids import rule_id
-from lacuna.rules.wording import describe_rule
+from lacuna.rules.wording import describe_rule, with_labels
 from lacuna_cypher import Atom, Inequality, Rule, Variable
 from lacuna_cypher.rule import variables_of
 from tests import oracle
-from tests.rules.helpers import read
+from tests.rules.helpers import PREFIXES, read
 
 
 def respelt(rule, random):
@@ -44,6 +45,17 @@ def test_a_body_of_interchangeable_variables_gets_its_id_without_trying_every_or
     assert rule_id(rule.all_different()) == rule_id(respelt(rule.all_different(), Random(2))) != rule_id(rule)
 
 
+def test_the_start_of_an_id_must_be_long_enough_and_fit_one_rule():
+    (rule,) = read("r(?a, ?b) :- p(?a, ?b)").rules
+    stored = StoredRules(1, {id: StoredRule(id, rule, "added") for id in ("abcd2", "abcd3", "wxyz2")})
+    assert stored.require("WXYZ").id == "wxyz2"
+    for start, message in [("wxy", "first 4 characters"), ("", "first 4 characters"), ("abcd", "2 ids")]:
+        with pytest.raises(InputError, match=message):
+            stored.require(start)
+    with pytest.raises(NotFoundError):
+        stored.require("nope")
+
+
 def test_the_stored_form_keeps_every_rule_and_tells_constants_from_variables():
     random = Random(3)
     rules = [oracle.random_rule(random) for _ in range(100)]
@@ -73,6 +85,17 @@ def test_the_stored_form_keeps_every_rule_and_tells_constants_from_variables():
 )
 def test_rules_in_plain_words(rule, words):
     assert describe_rule(read(rule).rules[0], {"p": "home", "USA": "US"}) == words
+
+
+def test_terms_that_share_a_label_stay_apart():
+    (rule,) = read("ex:livesIn(?a, Q1) :- livesIn(?a, Q2), p(?a, USA)").rules
+    labels = {"Q1": "Paris", "Q2": "Paris", "USA": "US", "p": "home"}
+    assert describe_rule(rule, labels, PREFIXES) == (
+        "If A “lives in” [livesIn] “Paris” [Q2] and A has “home” “US”, "
+        "then A “lives in” [ex:livesIn] “Paris” [Q1]."
+    )
+    labelled = with_labels(rule, labels | {"livesIn": "home"})
+    assert labelled == rule.map(lambda end: "US" if end == "USA" else end)
 
 
 @pytest.mark.parametrize("on_subject", [True, False])

@@ -46,10 +46,11 @@ class StoredRules:
         """The rule with this id, or the only one whose id starts so."""
         if id in self.by_id:
             return self.by_id[id]
-        start = id.lower()
-        found = [known for known in self.by_id if len(start) >= _SHORTEST_PREFIX and known.startswith(start)]
+        found = [known for known in self.by_id if known.startswith(id.lower())]
         if not found:
             raise NotFoundError(f"No stored rule has the id {id}. List the rules to see their ids.")
+        if len(id) < _SHORTEST_PREFIX:
+            raise InputError(f"Give at least the first {_SHORTEST_PREFIX} characters of an id.")
         if len(found) > 1:
             raise InputError(f"{len(found)} ids start with {id}, such as {found[0]} and {found[1]}.")
         return self.by_id[found[0]]

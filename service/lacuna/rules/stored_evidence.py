@@ -62,18 +62,15 @@ def find_evidence(
 
     def example(subject: int, object_: int, with_recorded: bool) -> Example:
         head = coverage.head
-        others = np.flatnonzero(near(head) == (subject if on_subject else object_))[:_RECORDED]
+        entity = subject if on_subject else object_
+        others = np.flatnonzero(near(head) == entity)[:_RECORDED].tolist() if with_recorded else []
         return Example(
             fact=fact(subject, object_),
             proofs=[
                 [(terms[s], predicates[p].term, terms[o]) for s, p, o in proof]
                 for proof in matcher.proofs(rule, subject, object_, _PROOFS)
             ],
-            recorded=[
-                (terms[head.subjects[n]], rule.head.predicate, terms[head.objects[n]])
-                for n in others
-                if with_recorded
-            ],
+            recorded=[(terms[head.subjects[n]], rule.head.predicate, terms[head.objects[n]]) for n in others],
         )
 
     def examples(pairs: Relation, with_recorded: bool = False) -> list[Example]:

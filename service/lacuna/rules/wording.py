@@ -1,10 +1,12 @@
 """Rules for people to read: with labels for their terms, and in plain words."""
 
 import re
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
-from lacuna.kb.terms import RDF_TYPE, resource
+from lacuna.kb.terms import RDF_TYPE, STANDARD_PREFIXES, resource, shorten
 from lacuna.model import Labels
 from lacuna.profile.naming import plain_name
 from lacuna_cypher import Argument, Atom, Rule
@@ -14,16 +16,22 @@ _IDENTIFIER = re.compile(r"[a-z]+(?:[A-Z][a-z]+)+|_?[a-z]+(?:_[a-z]+)+")
 _VERB = re.compile(r"^[a-z]+(?:[^isu]s|ed)\b|^(?:is|won)\b| (?:of|in|to|by|at|for|with|from|on|as)$")
 
 
-def describe_rule(rule: Rule, labels: Labels) -> str:
+def describe_rule(rule: Rule, labels: Labels, prefixes: Mapping[str, str] = STANDARD_PREFIXES) -> str:
     """One sentence. Variables are capitals, and every name is quoted, since it may be a noun or a verb.
 
     If A “married to” C and C has “residence” B, then A has “residence” B.
+
+    A name that two of the rule's terms share is followed by the term, in brackets.
     """
     bound = variables_of((rule.head, *rule.body))
+    links = {atom.predicate: _link(atom.predicate, labels.get(atom.predicate)) for atom in rule.atoms}
+    names = {term: f"“{labels.get(term) or plain_name(term)}”" for term in rule.constants}
+    for words in (links, names):
+        words.update({term: f"{words[term]} [{shorten(term, prefixes)}]" for term in _namesakes(words)})
 
     def name(end: Argument) -> str:
         if isinstance(end, str):
-            return f"“{labels.get(end) or plain_name(end)}”"
+            return names[end]
         if end not in bound:
             return "anything"
         if end.name.startswith("_"):
@@ -33,8 +41,7 @@ def describe_rule(rule: Rule, labels: Labels) -> str:
         return str(end) if clash else end.name.upper()
 
     def clause(atom: Atom) -> str:
-        link = _link(atom.predicate, labels.get(atom.predicate))
-        return f"{name(atom.subject)} {link} {name(atom.object)}"
+        return f"{name(atom.subject)} {links[atom.predicate]} {name(atom.object)}"
 
     conditions = list(map(clause, rule.body))
     if len(rule.inequalities) > 1 and rule == replace(rule, inequalities=()).all_different():
@@ -47,18 +54,30 @@ def describe_rule(rule: Rule, labels: Labels) -> str:
 
 
 def with_labels(rule: Rule, labels: Labels) -> Rule:
-    """The rule with labels in place of its terms, where they say more than the terms do."""
-
-    def argument(old: Argument) -> Argument:
-        return _shown(old, labels.get(old)) if isinstance(old, str) else old
-
-    def atom(old: Atom) -> Atom:
-        return old._replace(predicate=_shown(old.predicate, labels.get(old.predicate)))
-
+    """The rule with labels in place of its terms, where they say more and do not make one of two terms."""
     if not labels:
         return rule
+    predicates, constants = (
+        {term: _shown(term, labels.get(term)) for term in terms}
+        for terms in ((rule.head.predicate, *rule.predicates), rule.constants)
+    )
+    for shown in (predicates, constants):
+        shown.update({term: term for term in _namesakes(shown)})
+
+    def atom(old: Atom) -> Atom:
+        return old._replace(predicate=predicates[old.predicate])
+
     body, negated = tuple(map(atom, rule.body)), tuple(map(atom, rule.negated))
-    return Rule(atom(rule.head), body, negated, rule.inequalities).map(argument)
+    labelled = Rule(atom(rule.head), body, negated, rule.inequalities)
+    return labelled.map(lambda old: constants[old] if isinstance(old, str) else old)
+
+
+def _namesakes(names: Mapping[str, str]) -> list[str]:
+    """The terms that share their name with another."""
+    if len(set(names.values())) == len(names):
+        return []
+    uses = Counter(names.values())
+    return [term for term, name in names.items() if uses[name] > 1]
 
 
 @lru_cache(4096)

@@ -17,6 +17,7 @@ from lacuna.kb.encoding import Batch
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import as_literal, is_literal
 from lacuna.rules.reading import RuleReader
+from lacuna.rules.writing import format_of_path
 from lacuna_cypher import Rule
 from tests import oracle
 from tests.rules.helpers import HOSTILE_FACTS, HOSTILE_RULES, export, printed, read
@@ -114,6 +115,12 @@ def test_every_rule_comes_back_unchanged_or_is_left_out(format):
 @pytest.mark.parametrize("format", ["text", "json", "csv", "amie", "anyburl"])
 def test_no_rules_come_back_as_none(format):
     assert read(file=written(format)[0]).rules == []
+
+
+@pytest.mark.parametrize("name", ["rules.XLSX", "rules.csv.gz"])
+def test_text_is_not_written_under_the_name_of_a_workbook_or_an_archive(name):
+    with pytest.raises(InputError, match=r"End the name in \.csv"):
+        format_of_path(name)
 
 
 def test_json_and_csv_carry_the_measures():

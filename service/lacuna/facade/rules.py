@@ -30,6 +30,10 @@ class Rules(Group):
     def mine(self, output: Path | str | None = None, format: str | None = None, **fields: Any) -> MineReply:
         """Find rules and store them; with `output`, write them to a file too. See `MineRequest`."""
         format = RulesExport.parse({"format": format}).format
+        if output and not format:
+            from lacuna.rules.writing import format_of_path
+
+            format = format_of_path(output)  # A name that is refused must not cost a run.
         return mine(self._store, MineRequest.parse(fields), self._progress, output, format)
 
     def start_mining(self, **fields: Any) -> Job:

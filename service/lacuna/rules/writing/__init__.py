@@ -26,6 +26,8 @@ RULE_FORMATS = {
 """The media type of each format."""
 
 _ENDINGS = {"tsv": "amie", "cql": "cypher", "rq": "sparql"}
+_MISLEADING_ENDINGS = ("xlsx", "xls", "ods", "gz", "bz2", "xz", "zip")
+"""No program would open text under such a name."""
 _WRITERS = {
     "text": write_text,
     "amie": write_amie,
@@ -59,10 +61,12 @@ def write_rules(
 
 
 def format_of_path(path: PurePath | str) -> str:
-    """The format that a file's ending stands for, or else `text`.
+    """The format that a file's ending stands for, or else `text`. Refuses a workbook or an archive.
 
     >>> format_of_path("rules.CSV"), format_of_path("rules.rq"), format_of_path("rules.txt")
     ('csv', 'sparql', 'text')
     """
     ending = PurePath(path).suffix[1:].lower()
+    if ending in _MISLEADING_ENDINGS:
+        raise InputError(f"Rules are not written as .{ending}. End the name in .csv, .json or .txt instead.")
     return ending if ending in RULE_FORMATS else _ENDINGS.get(ending, "text")

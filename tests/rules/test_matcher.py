@@ -132,6 +132,15 @@ def test_the_search_agrees_with_the_short_way_on_long_lists():
         assert short == searched
 
 
+def test_a_walk_there_and_back_has_no_support_with_distinct_variables():
+    ring = [(f"t{n}", "q", f"t{(n + step) % 4}") for n in range(4) for step in (1, 3)]
+    snapshot = Snapshot.from_triples(ring + [(f"x{n}", "p", f"t{n % 4}") for n in range(100)])
+    between = Variable("d")
+    walk = Rule(Atom("p", A, B), (Atom("p", A, C), Atom("q", C, between), Atom("q", between, B)))
+    coverages = Matcher(snapshot).cover([walk, walk.all_different()])
+    assert [(each.support, each.predictions) for each in coverages] == [(100, 200), (0, 100)]
+
+
 def test_a_search_through_a_hub_is_stopped_too():
     snapshot = Snapshot.from_triples((f"x{n}", "p", "hub") for n in range(3000))
     [stopped] = Matcher(snapshot, seconds=0.001).cover(

@@ -36,8 +36,9 @@ def time_audits(session: requests.Session, url: str, heads: int, size: int) -> N
         times = [call("POST", f"/{audit['id']}/answers", json={"answers": [each]})[1] for each in answers]
         if len(times) > 1:
             print(
-                f"{len(audit['rules']):6,}  {audit['unrecorded']:10,}  {started / 1000:7.1f}  {times[0]:8.0f}  "
-                f"{statistics.median(times):9.0f}  {statistics.quantiles(times, n=20)[-1]:6.0f}  {predicate}",
+                f"{len(audit['rules']):6,}  {audit['unrecorded']:10,}  {started / 1000:7.1f}  "
+                f"{times[0]:8.0f}  {statistics.median(times):9.0f}  "
+                f"{statistics.quantiles(times, n=20)[-1]:6.0f}  {predicate}",
                 flush=True,
             )
 

@@ -83,6 +83,9 @@ def test_an_audit_over_http_stays_right_through_commits_and_other_writes(ruled, 
     assert weighted["results"][0]["estimates"]["ipw"] == pytest.approx(true, abs=0.12)
     assert weighted["results"][0]["confidence"]["basis"] == "audit"
 
+    ruled.propensities.set(HEAD, lessons["propensity"])
+    assert ruled.confidence(rule).results[0].estimates.ipw == weighted["results"][0]["estimates"]["ipw"]
+
     committed = post("commit")
     assert (committed["added"], committed["tally"]["uncommitted"]) == (done["tally"]["yes"], 0)
     assert all(rule["changed"] for rule in committed["rules"])

@@ -1,6 +1,7 @@
 """Asks an audit's questions, of a person at a terminal or of piped input. All of it goes to stderr."""
 
 import sys
+from codecs import iterdecode
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -64,7 +65,7 @@ def _ask_person(kb: "KnowledgeBase", reply: AuditReply, who: str) -> None:
 
 
 def _ask_lines(kb: "KnowledgeBase", reply: AuditReply, who: str) -> None:
-    lines = enumerate(click.get_text_stream("stdin", encoding="utf-8-sig", errors="replace"), 1)
+    lines = enumerate(iterdecode(sys.stdin.buffer, "utf-8-sig", "replace"), 1)
     while reply.questions:
         question = reply.questions[0]
         click.echo(f"{question.id}  {printable(question.text)}", err=True)

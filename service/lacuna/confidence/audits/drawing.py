@@ -21,9 +21,11 @@ from lacuna.confidence.audits.records import (
     replace_audit,
     require_audit,
 )
+from lacuna.confidence.measures import seconds_per_rule
+from lacuna.confidence.modelling.audit_answers import Answers
 from lacuna.confidence.modelling.audit_drawing import draw
+from lacuna.confidence.modelling.audit_posterior import fit_audit
 from lacuna.confidence.modelling.pool import Pool
-from lacuna.confidence.rescoring import seconds_per_rule
 from lacuna.errors import InputError, LimitError
 from lacuna.kb.catalog import Catalog
 from lacuna.kb.relation import Relation, among, distinct
@@ -135,6 +137,9 @@ def _with_round(store: Store, audit: Audit, request: RoundRequest) -> Audit:
         posterior.prior, request.size, audit.seed, Relation.of(pairs.subjects[rows], pairs.objects[rows])
     )
     columns = (drawn.rows, drawn.subjects, drawn.objects, drawn.chances, posterior.probabilities(drawn.rows))
+    # A rehearsal loads the model's compiled code, which the first real answer would otherwise wait for.
+    if len(drawn.rows):
+        fit_audit(posterior.prior, Answers([(int(drawn.subjects[0]), int(drawn.objects[0]), True)]))
     terms = read_terms(store, audit.pool)
     draws = [
         Draw(row=row, subject=terms[subject], object=terms[object_], chance=chance, probability=probability)

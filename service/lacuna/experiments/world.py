@@ -31,7 +31,7 @@ _PATHS = (
 """The body of each rule: a path from a person to a tongue."""
 
 _TYPICAL_SEED = 57
-"""Of the seeds from 0 to 100, the one with the median squared error of the headlines: a typical draw."""
+"""Of the seeds from 0 to 100, the one with the median squared error of clipped IPW: a typical draw."""
 
 _NUM_PEOPLE = 600
 _NUM_BARDS = 60

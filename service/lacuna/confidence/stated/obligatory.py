@@ -9,7 +9,7 @@ from lacuna.confidence.stated.models import Obligatory
 from lacuna.errors import InputError
 from lacuna.kb.relation import Floats, Ids, Relation, among
 from lacuna.kb.terms import shorten
-from lacuna.profile.bias.measuring import _bands
+from lacuna.profile.bias.measuring import popularity_bands
 from lacuna.profile.bias.models import PopularityBand
 from lacuna.profile.lookup import find_members
 from lacuna.profile.popularity import Popularity
@@ -49,7 +49,7 @@ def measure_obligatory(setting: Obligatory, profile: Profile, head: str, facts: 
 
     # The last entry serves a head constant that the KB lacks.
     counts = np.append(Popularity(profile).apart_from(head), 0)
-    bands = _bands(counts[members], among(members, subjects))
+    bands = popularity_bands(counts[members], among(members, subjects))
     starts = [band.least for band in bands[1:]]
     # A band where nobody has a value still needs a chance above 0.
     shares = np.array([max(band.having, 0.5) / band.entities for band in bands])

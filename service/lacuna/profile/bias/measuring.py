@@ -78,7 +78,7 @@ class BiasMeter:
         values, sizes = np.unique(counts, return_counts=True)
         near = sizes + np.append(sizes[1:] * (np.diff(values) == 1), 0)
         return PopularityEffect(
-            bands=_bands(counts, has),
+            bands=popularity_bands(counts, has),
             trend=trend,
             correlation=correlation,
             barely_varies=bool(near.max() >= _MOST * len(counts)),
@@ -212,7 +212,7 @@ def _presence(having: int, entities: int) -> Presence:
     return Presence(entities=entities, having=having, share=having / entities, low=low, high=high)
 
 
-def _bands(counts: Counts, has: Mask) -> list[PopularityBand]:
+def popularity_bands(counts: Counts, has: Mask) -> list[PopularityBand]:
     """Ranges of popularity with about equally many entities, as far as ties allow."""
     values, positions, sizes = np.unique(counts, return_inverse=True, return_counts=True)
     having = np.bincount(positions[has], minlength=len(values))

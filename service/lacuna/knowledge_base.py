@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from lacuna.facade.audits import Audits
     from lacuna.facade.constraints import Constraints
     from lacuna.facade.entities import Entities
+    from lacuna.facade.experiments import Experiments
     from lacuna.facade.gaps import Gaps
     from lacuna.facade.predicates import Predicates
     from lacuna.facade.propensities import Propensities
@@ -102,6 +103,13 @@ class KnowledgeBase:
         from lacuna.facade.propensities import Propensities
 
         return Propensities(self.store, self.jobs, self._progress)
+
+    @cached_property
+    def experiments(self) -> "Experiments":
+        """The paper's experiments, with this KB taken as the truth."""
+        from lacuna.facade.experiments import Experiments
+
+        return Experiments(self.store, self.jobs, self._progress)
 
     def health(self) -> facts.Health:
         """Raise unless the database answers."""

@@ -3,8 +3,6 @@ import json
 import pytest
 
 from lacuna.errors import InputError
-from lacuna.facade.experiments import Experiments
-from lacuna.progress import silent
 
 
 def test_an_experiment_reads_the_kb_and_writes_a_report(kb, run_cli, tmp_path):
@@ -12,9 +10,8 @@ def test_an_experiment_reads_the_kb_and_writes_a_report(kb, run_cli, tmp_path):
     facts += [(f"person{n}", "livesIn", f"town{n % 14}") for n in range(200)]
     kb.change(add=facts)
     before = kb.stats()
-    experiments = Experiments(kb.store, kb.jobs, silent)
 
-    mined = experiments.run("q2", heads=["livesIn"], draws=2)
+    mined = kb.experiments.run("q2", heads=["livesIn"], draws=2)
     assert (mined.predicates, mined.files) == (1, [])
 
     (tmp_path / "rules.txt").write_text("livesIn(?a, ?b) :- bornIn(?a, ?b)\n")
@@ -32,4 +29,4 @@ def test_an_experiment_reads_the_kb_and_writes_a_report(kb, run_cli, tmp_path):
         ({"heads": ["liveIn"]}, "livesIn"),
     ]:
         with pytest.raises(InputError, match=reason):
-            experiments.run("q1", **fields)
+            kb.experiments.run("q1", **fields)

@@ -51,12 +51,10 @@ def _add_question(name: str, summary: str) -> None:
         run: Invocation, rule_path: str | None, heads: tuple[str, ...], draws: int, seed: int, output: Path
     ) -> None:
         from lacuna.exchange.text import read_text
-        from lacuna.facade.experiments import Experiments
 
         rule_file = None if rule_path is None else read_text(rule_path)
         with rule_file_named(rule_path) as warnings, run.open() as kb:
-            experiments = Experiments(kb.store, kb.jobs, kb._progress)
-            reply = experiments.run(name, output, rule_file=rule_file, heads=heads, draws=draws, seed=seed)
+            reply = kb.experiments.run(name, output, rule_file=rule_file, heads=heads, draws=draws, seed=seed)
             warnings += reply.warnings
         run.show(reply, render_experiment)
 

@@ -8,11 +8,13 @@ from markupsafe import Markup
 
 
 class Table(NamedTuple):
-    """Folded away under its caption. The first column names the rows, and the others hold figures."""
+    """The first column names the rows, and the others hold figures."""
 
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
+    folded: bool = True
+    """Whether only the caption shows until it is clicked."""
 
 
 class Section(NamedTuple):

@@ -62,7 +62,7 @@ def _sections(reply: ExperimentReply) -> Iterator[Section]:
         yield _rough_propensities(reply)
     yield from (_figure(figure, reply) for figure in reply.figures)
     if reply.table2:
-        table = Table(wording.TABLE_2_TITLE, wording.TABLE_2_HEADER, wording.table2_rows(reply))
+        table = Table(wording.TABLE_2_TITLE, wording.TABLE_2_HEADER, wording.table2_rows(reply), folded=False)
         yield Section("Table 2", wording.TABLE_2_KEY, tables=[table])
     if reply.expectations:
         yield _expectations(reply)
@@ -78,13 +78,15 @@ def _table1(reply: ExperimentReply) -> Section:
         [f"{reply.labels.get(row.predicate, row.predicate)}: {row.mechanism}", row.rules, *cells(row.figures)]
         for row in reply.table1_by_predicate
     ]
-    supported = Table(wording.SUPPORTED_TITLE, wording.TABLE_1_HEADER, wording.supported_rows(reply))
+    supported = Table(
+        wording.SUPPORTED_TITLE, wording.TABLE_1_HEADER, wording.supported_rows(reply), folded=False
+    )
     return Section(
         "Table 1",
         wording.TABLE_1_KEY,
         plots=[plot_errors("This KB", reply.table1, limits), plot_errors("The paper", published, limits)],
         tables=[
-            Table(wording.TABLE_1_TITLE, wording.TABLE_1_HEADER, wording.table1_rows(reply)),
+            Table(wording.TABLE_1_TITLE, wording.TABLE_1_HEADER, wording.table1_rows(reply), folded=False),
             *([supported] if supported.rows else []),
             Table("By predicate", wording.TABLE_1_HEADER, by_predicate),
         ],
@@ -102,7 +104,9 @@ def _rough_propensities(reply: ExperimentReply) -> Section:
         "The test of section 4.2. Once it is scaled, a guess helps a fact if it moves from the "
         "predicate's mean propensity towards the fact's own, and does not overshoot too far. Under SCAR, "
         "scaling makes it exact.",
-        tables=[Table("Facts for which the guess does no worse", ("Mechanism", "-Δ", "+Δ"), rows)],
+        tables=[
+            Table("Facts for which the guess does no worse", ("Mechanism", "-Δ", "+Δ"), rows, folded=False)
+        ],
     )
 
 
@@ -131,7 +135,7 @@ def _expectations(reply: ExperimentReply) -> Section:
         "Expected values",
         "At each level of the taxonomy. With one predicate losing facts, SCAR per predicate is SCAR.",
         [f"The rule is {first.rule}, with a confidence of {first.confidence:.3f}."],
-        tables=[Table("By formula, and in brackets the mean over the draws", header, rows)],
+        tables=[Table("By formula, and in brackets the mean over the draws", header, rows, folded=False)],
     )
 
 
@@ -146,7 +150,9 @@ def _biases(reply: ExperimentReply) -> Section:
             [b.rule, *cells((b.confidence, b.partial, b.valueless, b.uneven, b.expected, b.mean), 3)]
             for b in shown
         ]
-        tables.append(Table(f"The best supported rules, under {name}", header, rows))
+        tables.append(
+            Table(f"The best supported rules, under {name}", header, rows, folded=name != names[-1])
+        )
     gap = median(abs(each.expected - each.mean) for each in reply.biases)
     return Section(
         "PCA's three biases",

@@ -145,7 +145,7 @@ class Posterior:
         prior, effects = self.prior, self.effects.mean(axis=1)
         scores = prior.scores + prior.apply(self.weights.mean(axis=1, dtype=np.float64))
         scores += effects[prior.slots[0]] + effects[prior.slots[1]]
-        rough: Floats = prior.pool.unknown * np.minimum(1, chance_of(scores) * self._lifts)
+        rough: Floats = np.where(prior.pool.unknown, np.minimum(1, chance_of(scores) * self._lifts), 0)
         return rough
 
     def _in_worlds(self, rows: Rows, design: Singles | None = None) -> Singles:

@@ -140,7 +140,7 @@ def prepare_audit(pool: Pool) -> AuditPrior:
 def _other_values(pool: Pool, terms: Ids, recorded_terms: Ids) -> Floats:
     """For each pair, the recorded facts of one of its terms, apart from the pair itself."""
     counts = np.bincount(recorded_terms, minlength=terms.max(initial=0) + 1)
-    others: Floats = counts[terms] - pool.recorded.astype(np.float64)
+    others: Floats = counts[terms].astype(np.float64) - pool.recorded
     return others
 
 

@@ -11,7 +11,7 @@ from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import OWL, RDF, RDFS
 from lacuna.profile.building import profile_of
 from lacuna.rules.matcher import Matcher
-from lacuna.rules.mining import MiningOptions, estimate_mining, mine_rules, running, short_rules
+from lacuna.rules.mining import MiningOptions, estimate_mining, mine_rules, short_rules
 from lacuna.rules.mining.circular import circular_support
 from lacuna.rules.mining.found import A, B, C, D, rows_of
 from lacuna.rules.mining.search import Search
@@ -231,7 +231,7 @@ def test_limits_on_the_number_of_rules(monkeypatch):
     every, best = mine(facts, all=True, **LAX), mine(facts, all=True, max_rules=5, **LAX)
     assert (best.rules, best.complete) == (every.rules[:5], False)
     assert best.notes[0].startswith(f"Kept the best 5 of {len(every.rules)} rules")
-    monkeypatch.setattr(running, "_MAX_ROWS", 10)
+    monkeypatch.setattr("lacuna.rules.mining.search.MAX_ROWS", 10)
     with pytest.raises(InputError, match=r"stopped at \d+ rules"):
         mine(facts, all=True, max_rules=5, **LAX)
 

@@ -5,6 +5,7 @@ import numpy as np
 from lacuna.compiled import inlined
 from lacuna.kb.relation import Counts, Mask
 from lacuna.rules.matcher.index import Index, holds, neighbours
+from lacuna.rules.mining.anchors import UNKNOWN, count_by_anchors
 from lacuna.rules.mining.found import MAX_ATOMS, NONE, SUPPORT, A, B, C, D, atoms_of, rename
 from lacuna.rules.mining.search import Search, batches
 
@@ -18,6 +19,8 @@ def circular_support(search: Search, rows: Counts) -> Counts:
     A count stops once it is over half of the support.
     """
     counts, suspects = np.zeros(len(rows), np.int64), np.flatnonzero(_may_be_circular(search, rows))
+    counts[suspects] = _count_quickly(search, rows[suspects])
+    suspects = suspects[counts[suspects] == UNKNOWN]
 
     def count(some: Counts) -> None:
         found, values = np.zeros(len(some), np.int64), np.zeros(MAX_ATOMS, np.int64)
@@ -28,6 +31,17 @@ def circular_support(search: Search, rows: Counts) -> Counts:
     tasks = batches(suspects, search.sizes[rows[suspects, 0]], _FACTS_PER_TASK)
     for _ in search.map("Checking rules", count, tasks):
         pass
+    return counts
+
+
+def _count_quickly(search: Search, rows: Counts) -> Counts:
+    """`UNKNOWN` for the rules whose facts have to be read."""
+    counts, atoms = np.full(len(rows), UNKNOWN), atoms_of(rows)
+    fits = (atoms[:, 2, 0] != NONE) & ((atoms[:, :, 1:] >= 0).sum(axis=(1, 2)) == 2)
+    if fits.any():  # Other runs need not compile it.
+        found = counts[fits]
+        count_by_anchors(search.index, atoms[fits].copy(), rows[fits, SUPPORT], search.symmetric, found)
+        counts[fits] = found
     return counts
 
 

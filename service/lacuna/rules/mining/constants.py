@@ -1,10 +1,13 @@
-"""Every closed rule of up to three atoms that names a constant. Without the option, constants are classes.
+"""Every closed rule of up to three atoms that names a constant.
 
 With `X`, `Y` and `Z` for constants, and each atom in either direction:
 
     r(a, b) <= p(a, b), q(a, X)      r(a, X) <= p(a, Y)              r(a, X) <= p(a, c), q(c, Y)
     r(a, b) <= p(a, b), q(b, X)      r(a, X) <= p(a, Y), q(a, Z)     r(a, X) <= p(a, c), q(a, c)
     r(a, b) <= p(a, X), q(b, Y)
+
+Without the option, constants are classes, and they only narrow a step as in the first two shapes. The other
+shapes would bury a KB's rules under restatements of its schema, so a class is a head only on request.
 """
 
 from collections.abc import Iterator
@@ -22,7 +25,6 @@ from lacuna.rules.mining.parallels import Parallels, usable_steps
 from lacuna.rules.mining.search import Search
 from lacuna.rules.mining.sparse import blocks, counting, entries, of_lists, row_sizes
 
-_MAX_RULES = 2_000_000
 _UNSPELLED = -8
 """The object of an atom that stands for a condition, whose number is in the predicate's place."""
 _SECOND, _THIRD = 3, 6
@@ -32,7 +34,7 @@ _SECOND, _THIRD = 3, 6
 def rules_with_constants(search: Search) -> Iterator[Found]:
     """Raises `InputError` with the number of rules if they are too many to hold."""
     constants, total = _Constants(search), 0
-    limit = max(_MAX_RULES, search.options.max_rules)
+    limit = search.max_rows
     for rows, removed in _unspelled(search, constants) if len(constants.sizes) else ():
         total += constants.count(rows)
         if total <= limit:
@@ -47,13 +49,15 @@ def rules_with_constants(search: Search) -> Iterator[Found]:
 
 
 def _unspelled(search: Search, constants: "_Constants") -> Iterator[Found]:
-    heads = ConstantHeads(search, constants, *constants.heads)
-    yield from heads.of_one_atom()
+    heads = ConstantHeads(search, constants, *constants.heads) if len(constants.heads[0]) else None
+    if heads:
+        yield from heads.of_one_atom()
     if search.options.max_atoms > 2:
         parallels = Parallels(search)
         yield from rules_with_a_condition(search, parallels, constants)
-        yield from heads.of_two_atoms(parallels)
-        for head in np.flatnonzero(search.is_head).tolist():
+        if heads:
+            yield from heads.of_two_atoms(parallels)
+        for head in np.flatnonzero(search.is_head & search.options.constants).tolist():
             yield from _rules_with_two_conditions(search, constants, head)
 
 
@@ -107,6 +111,7 @@ class _Constants(Conditions):
         steps, constants = index.slot_steps[slots].astype(np.int64), owners[slots]
         members = of_lists(index.slot_starts, index.terms, search.num_terms)[slots]
         is_head = search.is_head[steps >> 1] & (row_sizes(members) >= search.min_supports[steps >> 1])
+        is_head &= search.options.constants or bool(search.options.heads)
 
         data, bounds = (
             members.indices.tobytes(),
@@ -118,6 +123,8 @@ class _Constants(Conditions):
         order = np.argsort(numbers, kind="stable")
         self._steps, self._constants, self._spellings = steps[order], constants[order], np.bincount(numbers)
         self._firsts = np.cumsum(self._spellings) - self._spellings
+        if not search.options.constants:  # Of classes with the same members, one is enough.
+            self._spellings = self._spellings.clip(max=1)
         self.heads = numbers[is_head], steps[is_head], constants[is_head]
         super().__init__(members[order[self._firsts]], _unspelled_atoms)
 

@@ -1,5 +1,7 @@
 """Compiled counting for paths of three steps: supports from the head, then the bodies of survivors."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lacuna.compiled import compiled, inlined
@@ -11,6 +13,17 @@ STEP_BITS = 21
 _STEP_MASK = 2**STEP_BITS - 1
 _SCATTER = 0x2545F4914F6CDD1D
 _PROBE_COST = 8
+
+
+class _Tails(NamedTuple):
+    """Linked lists, by term. A *tail* is two steps by which a term reaches the end of some pairs."""
+
+    ends: Counts
+    """The end that a term's list is for."""
+    newest: Counts
+    """A term's first entry in the next two lists, or -1."""
+    steps: list[int]
+    older: list[int]
 
 
 def linking_paths(index: Index, allowed: Mask, pairs: Relation, stop: Counts) -> tuple[Counts, Counts]:
@@ -51,69 +64,95 @@ def _tally(index: Index, allowed: Mask, starts: Ids, ends: Ids, stop: Counts) ->
 
 
 @compiled
-def _fill(index: Index, allowed: Mask, starts: Ids, ends: Ids, table: Counts, stop: Counts) -> bool:  # noqa: C901
+def _fill(index: Index, allowed: Mask, starts: Ids, ends: Ids, table: Counts, stop: Counts) -> bool:
     """Fill a hash table of path, count and last pair counted, or return False if it is too small.
 
-    Pairs with one end come together. Each term next to their starts gets a list of its *tails*: the two steps
-    by which it reaches that end.
+    Pairs with one end come together, as a group. Each term next to their starts gets a list of its tails.
     """
     num_terms, room = len(index.signatures), len(table) // 2
-    near, newest, marks = np.empty(num_terms, np.int32), np.empty(num_terms, np.int64), np.full(num_terms, -1)
-    tails, older = [0], [0]
-    first = 0
+    near = np.empty(num_terms, np.int32)
+    tails = _Tails(np.full(num_terms, -1), np.empty(num_terms, np.int64), [0], [0])
+    first = last = 0
     while first < len(ends) and not stop[0]:
-        end, last, num_near = ends[first], first, 0
-        while last < len(ends) and ends[last] == end:
-            for slot in range(index.term_slots[starts[last]], index.term_slots[starts[last] + 1]):
-                if allowed[0, index.slot_steps[slot]]:
-                    for edge in range(index.slot_starts[slot], index.slot_starts[slot + 1]):
-                        term = index.terms[edge]
-                        if marks[term] != first:
-                            marks[term], newest[term], near[num_near] = first, -1, term
-                            num_near += 1
+        while last < len(ends) and ends[last] == ends[first]:
             last += 1
-
-        tails.clear()
-        older.clear()
-        for slot in range(index.term_slots[end], index.term_slots[end + 1]):
-            third = index.slot_steps[slot] ^ 1
-            if not allowed[2, third]:
-                continue
-            for edge in range(index.slot_starts[slot], index.slot_starts[slot + 1]):
-                middle = index.terms[edge]
-                for inner in range(index.term_slots[middle], index.term_slots[middle + 1]):
-                    second = index.slot_steps[inner] ^ 1
-                    if not allowed[1, second]:
-                        continue
-                    tail = second << STEP_BITS | third
-                    low, high = index.slot_starts[inner], index.slot_starts[inner + 1]
-                    probing = high - low > _PROBE_COST * num_near  # A hub's list is searched, not read.
-                    for position in range(num_near if probing else high - low):
-                        term = near[position] if probing else index.terms[low + position]
-                        if not (holds(index, low, high, term) if probing else marks[term] == first):
-                            continue
-                        known = newest[term]
-                        while known >= 0 and tails[known] != tail and tails[known] & _STEP_MASK == third:
-                            known = older[known]
-                        if known < 0 or tails[known] != tail:
-                            older.append(newest[term])
-                            newest[term] = len(tails)
-                            tails.append(tail)
-
-        for pair in range(first, last):
-            for slot in range(index.term_slots[starts[pair]], index.term_slots[starts[pair] + 1]):
-                step = np.int64(index.slot_steps[slot])
-                if not allowed[0, step]:
-                    continue
-                for edge in range(index.slot_starts[slot], index.slot_starts[slot + 1]):
-                    known = newest[index.terms[edge]]
-                    while known >= 0:
-                        room -= _count_once(table, step << 2 * STEP_BITS | tails[known], pair)
-                        if room < 0:
-                            return False
-                        known = older[known]
+        num_near = _mark_near(index, allowed, starts[first:last], ends[first], tails.ends, tails.newest, near)
+        _list_tails(index, allowed, ends[first], near[:num_near], tails)
+        room = _count_paths(index, allowed, starts, first, last, tails, table, room)
+        if room < 0:
+            return False
         first = last
     return True
+
+
+@inlined
+def _mark_near(
+    index: Index, allowed: Mask, starts: Ids, end: int, ends: Counts, newest: Counts, near: Ids
+) -> int:
+    """Put the terms next to the starts in `near`, each with no tails to `end` yet. Returns how many."""
+    num_near = 0
+    for start in starts:
+        for slot in range(index.term_slots[start], index.term_slots[start + 1]):
+            if allowed[0, index.slot_steps[slot]]:
+                for edge in range(index.slot_starts[slot], index.slot_starts[slot + 1]):
+                    term = index.terms[edge]
+                    if ends[term] != end:
+                        ends[term], newest[term], near[num_near] = end, -1, term
+                        num_near += 1
+    return num_near
+
+
+@compiled
+def _list_tails(index: Index, allowed: Mask, end: int, near: Ids, tails: _Tails) -> None:
+    """Walk two steps back from the end, and note the tail at each of the `near` terms that is reached."""
+    ends, newest, steps, older = tails
+    steps.clear()
+    older.clear()
+    for slot in range(index.term_slots[end], index.term_slots[end + 1]):
+        third = index.slot_steps[slot] ^ 1
+        if not allowed[2, third]:
+            continue
+        for edge in range(index.slot_starts[slot], index.slot_starts[slot + 1]):
+            middle = index.terms[edge]
+            for inner in range(index.term_slots[middle], index.term_slots[middle + 1]):
+                second = index.slot_steps[inner] ^ 1
+                if not allowed[1, second]:
+                    continue
+                tail = second << STEP_BITS | third
+                low, high = index.slot_starts[inner], index.slot_starts[inner + 1]
+                probing = high - low > _PROBE_COST * len(near)  # A hub's list is searched, not read.
+                for position in range(len(near) if probing else high - low):
+                    term = near[position] if probing else index.terms[low + position]
+                    if not (holds(index, low, high, term) if probing else ends[term] == end):
+                        continue
+                    known = newest[term]
+                    while known >= 0 and steps[known] != tail and steps[known] & _STEP_MASK == third:
+                        known = older[known]
+                    if known < 0 or steps[known] != tail:
+                        older.append(newest[term])
+                        newest[term] = len(steps)
+                        steps.append(tail)
+
+
+@compiled
+def _count_paths(
+    index: Index, allowed: Mask, starts: Ids, first: int, last: int, tails: _Tails, table: Counts, room: int
+) -> int:
+    """Count each first step of a group's pairs with each tail after it. Returns the room left, or -1."""
+    _, newest, steps, older = tails
+    for pair in range(first, last):
+        for slot in range(index.term_slots[starts[pair]], index.term_slots[starts[pair] + 1]):
+            step = np.int64(index.slot_steps[slot])
+            if not allowed[0, step]:
+                continue
+            for edge in range(index.slot_starts[slot], index.slot_starts[slot + 1]):
+                known = newest[index.terms[edge]]
+                while known >= 0:
+                    room -= _count_once(table, step << 2 * STEP_BITS | steps[known], pair)
+                    if room < 0:
+                        return room
+                    known = older[known]
+    return room
 
 
 @inlined

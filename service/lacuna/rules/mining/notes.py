@@ -5,6 +5,8 @@ from lacuna.rules.mining.search import Search
 
 ONLY_TWINS = "No other rules were found, so these are the ones that only say that predicates are twins."
 
+_SHORT_CONSTANTS = "Rules with constants have up to three atoms. Rules of four atoms have no constants."
+
 _THRESHOLDS: dict[Cause, str] = {
     "min_support": "minimum support",
     "min_head_coverage": "minimum head coverage",
@@ -26,6 +28,8 @@ def write_notes(search: Search, num_rules: int, removed: dict[Cause, int], *, in
         notes.append(
             f"Kept the best {num_rules:,} of {num_rules + cut:,} rules. Raise max_rules to keep more."
         )
+    if search.options.constants and search.options.max_atoms == 4:
+        notes.append(_SHORT_CONSTANTS)
     return notes
 
 

@@ -33,7 +33,7 @@ class MiningOptions(Model):
     max_atoms: int = Field(default=3, ge=2, le=4)
     """The atoms of a rule, its head included."""
     constants: bool = False
-    """Also find rules of up to three atoms that name an entity, a class or a value."""
+    """Also find rules that name an entity, a class or a value. These have at most three atoms."""
     all: bool = False
     """Mine every predicate as it is recorded, keep rules that add nothing, and use AMIE's thresholds."""
     heads: list[Term] = Field(default=[], max_length=10_000)

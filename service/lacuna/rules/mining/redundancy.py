@@ -35,14 +35,17 @@ def repeats_an_atom(rows: Counts, symmetric: Mask) -> Mask:
     return repeats
 
 
-def no_better(rows: Counts, prints: Prints, symmetric: Mask) -> Mask:
+def no_better(rows: Counts, prints: Prints, symmetric: Mask, price: float) -> Mask:
     """Whether a simpler one of these distinct rules has at least the same PCA confidence.
 
     It is simpler if it has only a part of the body, or a variable in place of the head's constant. A rule
     that is left once inner variables equal others, as in a walk there and back, also needs as much support.
+    A rule with a constant counts as less confident by `price`, when it is compared with one that has none.
     """
     confidences, order = rows[:, SUPPORT] / rows[:, PCA_SIZE], np.argsort(prints)
     known, beaten = prints[order], np.zeros(len(rows), bool)
+    if price:
+        confidences -= price * (atoms_of(rows)[:, :, 1:] >= 0).any(axis=(1, 2))
 
     def compare(some: Counts, form: Counts, parts: list[tuple[int, ...]], min_supports: Counts | int) -> None:
         spellings = _spellings(form, symmetric)

@@ -36,7 +36,8 @@ from lacuna.rules.mining.search import Family, OutOfTimeError, Search
 from lacuna.rules.mining.short_rules import short_rules
 from lacuna_cypher import Argument, Atom, Rule, Variable
 
-_MAX_ROWS = 2_000_000
+_CLASS_PRICE = 0.1
+"""The PCA confidence that a class must add. Among many classes, some always add a little by chance."""
 _DOUBT = 5
 """Rules are ordered as if each had this many more wrong predictions, so that 3 of 3 comes after 95 of 100."""
 
@@ -67,10 +68,11 @@ def _run_once(profile: Profile, options: MiningOptions, progress: Progress) -> M
     return Mining(rules, search.thresholds, counts, in_time and not removed["max_rules"], notes)
 
 
-def _families(options: MiningOptions) -> Iterator[Family]:
+def _families(search: Search) -> Iterator[Family]:
     """The cheapest come first, for the sake of a time budget. Each loads its compiled code when needed."""
+    options = search.options
     yield short_rules
-    if options.constants:
+    if options.constants or (not options.all and len(search.profile.types)):
         from lacuna.rules.mining.constants import rules_with_constants
 
         yield rules_with_constants
@@ -84,12 +86,12 @@ def _collect(search: Search, removed: Counter[Cause]) -> tuple[Counts, bool]:
     """The rules that reach the thresholds, and whether the search came to its end."""
     parts, total, in_time = [np.empty((0, WIDTH), np.int64)], 0, True
     try:
-        for family in _families(search.options) if search.is_head.any() else ():
+        for family in _families(search) if search.is_head.any() else ():
             for found in family(search):
                 removed.update(found.removed)
                 parts.append(found.rows[_reach_thresholds(search, found.rows, removed)])
                 total += len(parts[-1])
-                if total > max(_MAX_ROWS, search.options.max_rules):
+                if total > search.max_rows:
                     raise InputError(
                         f"Mining was stopped at {total:,} rules, which is too many to hold. Raise "
                         "min_support or another threshold, or mine for a few heads only."
@@ -130,7 +132,7 @@ def _select(search: Search, rows: Counts, removed: Counter[Cause]) -> Counts:
     if search.options.all:
         return rows
 
-    beaten = no_better(rows, prints, search.symmetric)
+    beaten = no_better(rows, prints, search.symmetric, 0 if search.options.constants else _CLASS_PRICE)
     rows = rows[~beaten]
     circular = circular_support(search, rows)
     suspects = np.flatnonzero(circular)

@@ -14,7 +14,7 @@ from lacuna.kb.relation import Counts, Mask, Relation
 from lacuna.profile.profile import Profile
 from lacuna.progress import Progress, silent
 from lacuna.rules.matcher.index import build_index
-from lacuna.rules.mining.found import Found
+from lacuna.rules.mining.found import MAX_ROWS, Found
 from lacuna.rules.mining.options import Cause, MiningOptions
 
 Item = TypeVar("Item")
@@ -38,6 +38,7 @@ class Search:
         self.profile, self.options, self._progress = profile, options, progress
         self.deadline = time.monotonic() + (options.max_seconds or np.inf)
         self.threads = options.threads or num_cores()
+        self.max_rows = max(MAX_ROWS, options.max_rules)
         self.stop = np.zeros(1, np.int64)
         """Becomes 1 when work is to end. Compiled code should then return soon; its result is not used."""
 

@@ -9,20 +9,31 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def compiled(function: Function) -> Function:
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, njit(**_OPTIONS)(function))
+
+
+def compiled_in_place(function: Function) -> Function:
+    """Such a function cannot allocate, and so need not count references to its arrays."""
+    return cast(Function, njit(**_OPTIONS, _nrt=False)(function))  # type: ignore[call-overload]
 
 
 def inlined(function: Function) -> Function:
-    """For inner loops. Such a function cannot allocate, and so need not count references to its arrays."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "forceinline": True, "_nrt": False}
-    return cast(Function, njit(**options)(function))  # type: ignore[call-overload]
+    """For the inner loops of compiled functions. It cannot allocate either.
+
+    A call from Python runs it uncompiled: to leave out that entry spares a fifth of the time to compile.
+    """
+    register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function)
+    return function
 
 
 def num_cores() -> int:

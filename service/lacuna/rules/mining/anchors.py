@@ -7,7 +7,7 @@ It is for rules of three atoms with two constants. These have one of two shapes,
 A body atom is the head fact only where a variable stands for one of the constants, its *anchor*.
 """
 
-from lacuna.compiled import inlined
+from lacuna.compiled import compiled_in_place, inlined
 from lacuna.kb.relation import Counts, Mask
 from lacuna.rules.matcher.index import Index, holds, neighbours
 from lacuna.rules.mining.found import A, B
@@ -15,7 +15,7 @@ from lacuna.rules.mining.found import A, B
 UNKNOWN = -1
 
 
-@inlined
+@compiled_in_place
 def count_by_anchors(index: Index, rules: Counts, supports: Counts, symmetric: Mask, found: Counts) -> None:
     """Each count is exact, or too low but over half of the support, or `UNKNOWN`."""
     for number in range(len(rules)):

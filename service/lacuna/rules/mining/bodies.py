@@ -8,7 +8,7 @@ import threading
 
 import numpy as np
 
-from lacuna.compiled import inlined
+from lacuna.compiled import compiled_in_place, inlined
 from lacuna.kb.relation import Counts, Ids
 from lacuna.rules.matcher.index import Index, first_at_least, holds, neighbours
 from lacuna.rules.mining.edges import Edges
@@ -34,7 +34,7 @@ class BodyCounter(threading.local):
         return candidates
 
 
-@inlined
+@compiled_in_place
 def _count(
     index: Index, edges: Edges, candidates: Counts, spans: Counts, met: Counts, tally: Ids, stop: Counts
 ) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lacuna.compiled import inlined
+from lacuna.compiled import compiled_in_place, inlined
 from lacuna.kb.relation import Counts, Mask
 from lacuna.rules.matcher.index import Index, holds, neighbours
 from lacuna.rules.mining.anchors import UNKNOWN, count_by_anchors
@@ -63,7 +63,7 @@ def _may_be_circular(search: Search, rows: Counts) -> Mask:
     return possible
 
 
-@inlined
+@compiled_in_place
 def _count(
     index: Index,
     rules: Counts,

@@ -167,7 +167,8 @@ def _may_be_named(search: Search, owners: Counts) -> Mask:
     """The slots whose term may be a constant, with the slot's step as its atom."""
     steps, profile = search.index.slot_steps, search.profile
     if search.options.constants:
-        return usable_steps(search.symmetric)[steps ^ 1]
+        usable: Mask = usable_steps(search.symmetric)[steps ^ 1]
+        return usable
     from_class = np.zeros(2 * len(search.relations), bool)
     for predicate in profile.knowledge:
         if gives_classes(predicate.term):

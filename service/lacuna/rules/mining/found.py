@@ -17,8 +17,6 @@ from lacuna.rules.mining.options import Cause
 A, B, C, D = -1, -2, -3, -4
 NONE = -9
 MAX_ATOMS = 4
-MAX_ROWS = 2_000_000
-"""How many rules may be held before they are filtered, unless `max_rules` is more."""
 SUPPORT, BODY_SIZE, PCA_SIZE, PCA_SIDE, WIDTH = range(3 * MAX_ATOMS, 3 * MAX_ATOMS + 5)
 """The columns after the atoms. The side is 0 for the subject and 1 for the object."""
 

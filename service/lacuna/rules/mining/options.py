@@ -6,6 +6,9 @@ from pydantic import Field
 
 from lacuna.model import Model, Term
 
+MAX_ROWS = 2_000_000
+"""How many rules may be held before they are filtered, unless `max_rules` is more."""
+
 Cause = Literal[
     "min_head_size",
     "min_support",

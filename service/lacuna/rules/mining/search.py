@@ -14,8 +14,8 @@ from lacuna.kb.relation import Counts, Mask, Relation
 from lacuna.profile.profile import Profile
 from lacuna.progress import Progress, silent
 from lacuna.rules.matcher.index import build_index
-from lacuna.rules.mining.found import MAX_ROWS, Found
-from lacuna.rules.mining.options import Cause, MiningOptions
+from lacuna.rules.mining.found import Found
+from lacuna.rules.mining.options import MAX_ROWS, Cause, MiningOptions
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

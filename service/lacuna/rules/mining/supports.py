@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lacuna.compiled import inlined
+from lacuna.compiled import compiled_in_place, inlined
 from lacuna.kb.relation import Counts, Ids, Mask
 from lacuna.rules.matcher.index import first_at_least
 from lacuna.rules.mining.edges import Edges
@@ -81,7 +81,7 @@ class SupportCounter(threading.local):
         self._table, self._used = np.zeros((size, 3), np.int64), np.empty(size // 2, np.int64)
 
 
-@inlined
+@compiled_in_place
 def _count(
     edges: Edges, head: int, first: int, last: int, places: Places, table: Counts, used: Counts, stop: Counts
 ) -> int:

@@ -53,9 +53,8 @@ def report(name: str, texts: list[str], call: Callable[[str], object]) -> None:
         start = time.perf_counter()
         call(text)
         times.append(1000 * (time.perf_counter() - start))
-    print(
-        f"{name:19} median {statistics.median(times):.0f} ms   p95 {statistics.quantiles(times, n=20)[-1]:.0f} ms"
-    )
+    *_, slow = statistics.quantiles(times, n=20)
+    print(f"{name:19} median {statistics.median(times):.0f} ms   p95 {slow:.0f} ms")
 
 
 if __name__ == "__main__":

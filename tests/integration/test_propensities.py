@@ -105,6 +105,17 @@ def test_one_model_serves_every_way_of_asking(kb, monkeypatch):
     assert everywhere(kb, propensity=0.4).confidence.value == 10 / 0.4 / 40
 
 
+def test_each_mined_rule_reaches_the_minimum_under_the_model_of_those_kept(kb):
+    kb.rules.remove(all=True)
+    kb.change(add=[("worksIn", "rdfs:label", '"job"')])
+    fields = {"heads": ["job"], "min_support": 2, "propensity": 0.5}
+    found = kb.rules.mine(**fields).results
+    assert kb.rules.list(head="job").total == len(found) > 1
+    for least in {each.confidence.value for each in found}:
+        kept = kb.rules.mine(**fields, min_confidence=least).results
+        assert [each.rule for each in kept if each.confidence.value < least] == []
+
+
 def test_answers_constraints_and_completeness_tighten_bounds(kb):
     assert limits(kb) == (10, 40)
     for subject, object_, verdict in [

@@ -5,7 +5,7 @@ from typing import IO, Any
 
 from lacuna.confidence.stored.editing import add_rules, remove_rules
 from lacuna.confidence.stored.listing import export_rules, list_rules
-from lacuna.confidence.stored.mining import mine, start_mining
+from lacuna.confidence.stored.mining import mine, start_mining, with_head_terms
 from lacuna.confidence.stored.models import (
     AddRequest,
     MineReply,
@@ -42,7 +42,7 @@ class Rules(Group):
 
     def estimate_mining(self, **fields: Any) -> MiningEstimate:
         """The facts and the memory that `mine` would take. It mines and writes nothing."""
-        request = MineRequest.parse(fields)
+        request = with_head_terms(self._store, MineRequest.parse(fields))
         return estimate_mining(self._store.catalog(), request)
 
     def list(self, **fields: Any) -> RulePage:

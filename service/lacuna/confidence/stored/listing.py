@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from lacuna.confidence.heads import find_head
 from lacuna.confidence.measures import ScoredRule, propensity_warnings, seconds_per_rule
 from lacuna.confidence.mechanisms import some_of
 from lacuna.confidence.rescoring import Rescored, rescore
@@ -137,11 +138,8 @@ def _details(store: Store, rules: Sequence[ScoredRule]) -> list[dict[str, Any]]:
 
 def _select(store: Store, request: RuleSelection, progress: Progress) -> Selected:
     check_order(store, request)
-    catalog, heads = store.catalog(), None
-    if request.head is not None:
-        # A stored rule may predict a predicate that has no facts yet.
-        heads = set(filter(stored_rules(store).of_head, spellings(request.head, catalog.prefixes)))
-        heads = heads or {catalog.require(request.head, field="head").term}
+    catalog = store.catalog()
+    heads = None if request.head is None else {find_head(store, request.head, "head")}
     used = set(spellings(request.uses, catalog.prefixes)) if request.uses else None
 
     def matches(each: ScoredRule | StoredRule) -> bool:

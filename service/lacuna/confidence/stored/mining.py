@@ -3,6 +3,7 @@
 from itertools import filterfalse
 from pathlib import Path
 
+from lacuna.confidence.heads import find_head
 from lacuna.confidence.rescoring import Rescored, score_on
 from lacuna.confidence.stated.in_force import in_force_on
 from lacuna.confidence.stored.listing import Selected, write_selected
@@ -12,7 +13,6 @@ from lacuna.jobs.models import Job
 from lacuna.jobs.runner import JobRunner
 from lacuna.kb.store import Store
 from lacuna.profile.building import current_profile
-from lacuna.profile.profile import Profile
 from lacuna.progress import Progress, silent
 from lacuna.rules.mining import mine_rules
 from lacuna.rules.stored import StoredRule, StoredRules, change_rules, stored_rules
@@ -36,7 +36,8 @@ def mine(
     profile = current_profile(store)
     check_order(store, request)
     in_force = in_force_on(store, profile, request.propensity)  # Refuses a faulty one before the long work.
-    heads = _heads(profile, request)
+    request = with_head_terms(store, request)
+    heads = set(request.heads)
     mining = mine_rules(profile, request, progress)
 
     before = stored_rules(store).by_id
@@ -51,18 +52,22 @@ def mine(
         after = {each.id: each for each in (*filterfalse(is_replaced, before.values()), *new)}
         return score_on(store, in_force, new, StoredRules(0, after).of_head, progress, request.threads)
 
+    def reaching_ids(scores: Rescored) -> set[str]:
+        """An uncounted rule cannot be said to reach a confidence."""
+        ids = {each.id for each in reaching(scores.rules, confidence=request.min_confidence)}
+        return ids if request.min_confidence else ids.union(each.id for each in scores.uncounted)
+
     scores = first = score(found)
-    # An uncounted rule cannot be said to reach a confidence.
-    uncounted = [] if request.min_confidence else scores.uncounted
-    kept = {each.id for each in reaching(scores.rules, confidence=request.min_confidence)}
-    kept.update(each.id for each in uncounted)
-    if len(kept) < len(found):
+    kept = reaching_ids(scores)
+    # Dropping rules moves the model of the rest, and that may take more of them under the threshold.
+    while len(kept) < len(scores.rules) + len(scores.uncounted):
         scores = score([each for each in found if each.id in kept])
+        kept = reaching_ids(scores)
     rules = ranked(scores.rules, request.sort)
 
     progress("Storing rules", 0, None)
     changes = change_rules(store, (each for each in found if each.id in kept), is_replaced)
-    selected, notes = Selected.of(store, scores, rules, uncounted), list(mining.notes)
+    selected, notes = Selected.of(store, scores, rules, scores.uncounted), list(mining.notes)
     left_out: dict[str, int] = {str(cause): number for cause, number in mining.removed.items()}
     if too_low := len(found) - len(kept):
         left_out["min_confidence"] = too_low
@@ -88,15 +93,14 @@ def mine(
 def start_mining(store: Store, jobs: JobRunner, request: MineRequest) -> Job:
     """Mine in the background. The job's result is kept in Neo4j, so by default it lists only the best."""
     check_order(store, request)
-    catalog = store.catalog()
-    for head in request.heads:
-        catalog.require(head, field="heads")
+    request = with_head_terms(store, request)
     if request.limit is None:
         request = request.model_copy(update={"limit": _RULES_IN_JOB})
     return jobs.submit("mine", lambda progress: mine(store, request, progress))
 
 
-def _heads(profile: Profile, request: MineRequest) -> set[str]:
-    """The predicates that the request names. Empty if it mines all."""
-    catalog = profile.snapshot.catalog
-    return {catalog.require(head, field="heads").term for head in request.heads}
+def with_head_terms(store: Store, request: MineRequest) -> MineRequest:
+    """The request with each of its heads, which may be a label or a local name, as a canonical term."""
+    catalog = store.catalog()
+    terms = [catalog.require(find_head(store, head, "heads"), field="heads").term for head in request.heads]
+    return request.model_copy(update={"heads": terms})

@@ -7,8 +7,12 @@ import json
 import openpyxl
 import pytest
 
+from lacuna.answers.ledger import record_answers
 from lacuna.errors import InputError, NotFoundError
 from lacuna.experiments.world import HEAD, World
+
+DIED = "diedIn(?a, ?b) :- visited(?a, ?b)"
+TWIN = "deathplaceOf(?a, ?b) :- visited(?b, ?a)"
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +114,10 @@ def test_an_audit_over_http_stays_right_through_commits_and_other_writes(ruled, 
     wrong = api.post(f"{path}/answers", json={"answers": [{"question": "a1q999", "answer": "no"}]})
     assert wrong.json()["field"] == "answers.0.question"
     assert api.get("/v1/audits/a2").status_code == 404
-    assert "/v1/audits/{id}/lessons" in api.get("/openapi.json").json()["paths"]
+    described = api.get("/openapi.json").json()["paths"]["/v1/audits/{id}/import"]["post"]
+    assert "text/csv" in described["requestBody"]["content"]
+    assert api.delete(path).status_code == 422
+    assert api.delete(path, params={"with_answers": "true"}).json() == {"id": "a1", "answers": 201}
 
 
 def test_people_share_an_audit_and_repeats_measure_their_mistakes(ruled):
@@ -131,19 +138,76 @@ def test_people_share_an_audit_and_repeats_measure_their_mistakes(ruled):
     assert (reply.tally.yes, reply.tally.disputed, reply.questions) == (18, 2, [])
     assert ruled.audits.commit("a1").added == 18
 
+    agreed = next(a.question for a in reply.answers if (a.subject, a.object) not in disputed(reply))
+    denied = ruled.audits.import_answers(f"question,answer\n{agreed},n".encode(), who="c")
+    assert denied.warnings[0].startswith("Committed facts that someone has denied since: 1.")
+    changed = ruled.audits.import_answers(f"question,answer\n{agreed},y".encode(), who="c")
+    assert changed.warnings[0].startswith("Earlier answers of c that the table replaced: 1.")
+    assert not any("denied" in warning for warning in changed.warnings)
 
-def test_what_is_denied_or_ruled_out_is_not_asked(kb):
+
+def disputed(reply):
+    return {(a.subject, a.object) for a in reply.answers if a.answer == "no"}
+
+
+@pytest.fixture
+def towns(kb):
+    """40 people visited three towns each, and 30 of them died in the first."""
     people = [f"p{n}" for n in range(40)]
     kb.change(add=[(p, "visited", town) for p in people for town in ("x", "y", "z")])
     kb.change(add=[fact for p in people[:30] for fact in ((p, "diedIn", "x"), ("x", "deathplaceOf", p))])
+    kb.predicates.correct("diedIn", inverse=["deathplaceOf"])
+    return people
+
+
+def ranges(kb, head):
+    (rule,) = kb.rules.list(head=head).results
+    found = rule.confidence
+    return found.basis, round(found.low * rule.predictions), round(found.high * rule.predictions)
+
+
+def test_no_value_at_all_holds_for_twins_until_a_value_is_recorded(kb, towns):
+    kb.rules.add(DIED, TWIN)
+    living = next(q for q in kb.audits.start("diedIn", ask_any=True, seed=0).questions if not q.object)
+    assert kb.audits.answer("a1", saying("no", living)).tally.settled == 3
+    assert ranges(kb, "deathplaceOf") == ("bounds", 30, 117)
+    kb.change(add=[(living.subject, "diedIn", "w")])
+    assert ranges(kb, "deathplaceOf") == ("bounds", 30, 120)
+    assert kb.audits.show("a1").tally.settled == 0
+
+
+def test_a_later_constraint_caps_an_audit_and_deleting_it_leaves_nothing(kb, towns, run_cli):
+    kb.rules.add(DIED)
+    unknown = [q for q in kb.audits.start("diedIn", seed=0).questions if q.subject in towns[30:]]
+    kb.audits.answer("a1", saying("yes", unknown[0]))
+    assert ranges(kb, "diedIn")[2] > 60
+    kb.constraints.add("at_most", "diedIn", n=1)
+    basis, _, high = ranges(kb, "diedIn")
+    assert (basis, high <= 60) == ("audit", True)
+
+    with pytest.raises(InputError, match="--with-answers"):
+        kb.audits.delete("a1")
+    kb.audits.commit("a1")
+    with pytest.raises(InputError, match="Revert the commit"):
+        kb.audits.delete("a1", with_answers=True)
+    kb.audits.revert("a1")
+    deleted = run_cli("audit", "delete", "diedIn", "--with-answers")
+    assert deleted.stdout == "Deleted the audit a1, and took back 1 answer.\n", deleted.stderr
+    assert (ranges(kb, "diedIn"), kb.audits.list().audits) == (("bounds", 30, 60), [])
+    assert not kb.store.database.run("MATCH (pool:Entry {kind: 'audit pool'}) RETURN pool.key")
+    with pytest.raises(NotFoundError, match="has been deleted"):
+        record_answers(kb.store, "audit a1", "late", [])
+    assert kb.audits.delete(kb.audits.start("diedIn").id).id == "a2"
+
+
+def test_what_is_denied_or_ruled_out_is_not_asked(kb, towns):
     with pytest.raises(InputError, match="lacuna mine --head diedIn"):
         kb.audits.start("diedIn")
-    kb.rules.add("diedIn(?a, ?b) :- visited(?a, ?b)", "deathplaceOf(?a, ?b) :- visited(?b, ?a)")
-    kb.predicates.correct("diedIn", inverse=["deathplaceOf"])
+    kb.rules.add(DIED, TWIN)
     kb.constraints.add("at_most", "diedIn", n=1)
 
     audit = kb.audits.start("diedIn", ask_any=True, seed=0)
-    assert {q.subject for q in audit.questions} == set(people[30:])
+    assert {q.subject for q in audit.questions} == set(towns[30:])
     assert (audit.tally.drawn, len(audit.questions), audit.questions[0].object) == (30, 40, None)
 
     def asked(entity):

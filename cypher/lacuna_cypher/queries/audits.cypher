@@ -7,3 +7,7 @@ SET entry.value = $value
 // name: read_pool
 MATCH (entry:Entry {kind: 'audit pool', key: $key})
 RETURN entry.value
+
+// name: delete_pool
+MATCH (entry:Entry {kind: 'audit pool', key: $key})
+DELETE entry

@@ -55,5 +55,11 @@ class Revert(_Event):
     event: Literal["revert"] = "revert"
 
 
-Event = Answer | Undo | Commit | Revert
+class Close(_Event):
+    """Its session is deleted, and takes no more answers."""
+
+    event: Literal["close"] = "close"
+
+
+Event = Answer | Undo | Commit | Revert | Close
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])

@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 
 from neo4j import Record
 
-from lacuna.answers.events import EVENT, Answer, Event, NewAnswer, Undo
+from lacuna.answers.events import EVENT, Answer, Close, Event, NewAnswer, Undo
 from lacuna.answers.state import Answers
-from lacuna.errors import InputError
+from lacuna.errors import InputError, NotFoundError
 from lacuna.kb.database import Transaction
 from lacuna.kb.schema import new_change_id, read_meta
 from lacuna.kb.store import Store
@@ -38,6 +38,8 @@ def record_answers_of(store: Store, session: str, by_person: Mapping[str, Sequen
     latest = {(who, answer.question): answer for who, answers in by_person.items() for answer in answers}
 
     def decide(state: Answers) -> list[Event]:
+        if session in state.closed:
+            raise NotFoundError(f"The {session} has been deleted.")
         standing = {(answer.who, answer.question): answer for answer in state.of(session)}
         events: list[Event] = []
         for (who, question), new in latest.items():
@@ -62,6 +64,23 @@ def undo_answers(store: Store, session: str, who: str, steps: int = 1) -> list[A
 
     _write(store, decide)
     return undone
+
+
+def close_session(store: Store, session: str, who: str, *, with_answers: bool) -> int:
+    """End a session for good, and give the number of answers taken back. Committed ones are refused."""
+    undone: list[Answer] = []
+
+    def decide(state: Answers) -> list[Event]:
+        undone[:] = state.of(session)
+        if undone and not with_answers:
+            raise InputError(
+                f"The {session} has answers ({len(undone):,}), which deleting it would take back. "
+                "If you mean that, add --with-answers, or with_answers=true."
+            )
+        return [_undo(state, session, who, undone), Close(session=session, who=who, time=now())]
+
+    _write(store, decide)
+    return len(undone)
 
 
 def append(store: Store, transaction: Transaction, decide: Decide) -> Answers:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from lacuna.answers.events import Answer, Commit, Event, Revert, Undo
+from lacuna.answers.events import Answer, Close, Commit, Event, Revert, Undo
 from lacuna.kb.terms import Triple
 
 Claim = tuple[str, str | None]
@@ -24,6 +24,8 @@ class Answers:
     by_predicate: _Grouped[Answer] = field(default_factory=dict)
     committed: _Grouped[list[Triple]] = field(default_factory=dict)
     """By session, the facts of each answer that is committed and not reverted."""
+    closed: frozenset[str] = frozenset()
+    """The sessions that were deleted."""
 
     def of(self, session: str) -> list[Answer]:
         return list(self.by_session.get(session, {}).values())
@@ -44,7 +46,7 @@ class Answers:
             _Copy(self.by_predicate),
             _Copy(self.committed),
         )
-        num_events = self.num_events
+        num_events, closed = self.num_events, self.closed
         for event in events:
             num_events += 1
             match event:
@@ -57,7 +59,9 @@ class Answers:
                     committed[event.session].update(event.facts)
                 case Revert():
                     committed[event.session].clear()
-        return Answers(version, num_events, sessions.whole(), predicates.whole(), committed.whole())
+                case Close():
+                    closed |= {event.session}
+        return Answers(version, num_events, sessions.whole(), predicates.whole(), committed.whole(), closed)
 
 
 def reconcile(said: Sequence[tuple[Claim, bool]]) -> dict[Claim, bool]:

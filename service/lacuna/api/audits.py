@@ -16,6 +16,8 @@ from lacuna.confidence.audits.models import (
     AuditRequest,
     AuditsRequest,
     Committed,
+    Deleted,
+    DeleteRequest,
     Imported,
     Lessons,
     LessonsRequest,
@@ -35,6 +37,10 @@ _MEDIA_TYPES = {
     "csv": "text/csv",
     "tsv": "text/tab-separated-values",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+_SHEET_BODY = {
+    "description": f"The exported spreadsheet with its answers, of up to {_MAX_SHEET_BYTES >> 20} MiB.",
+    "content": {media_type: {} for media_type in (*_MEDIA_TYPES.values(), "application/octet-stream")},
 }
 
 
@@ -73,6 +79,14 @@ def start_audit(body: AuditRequest) -> tuple[AuditReply, int, dict[str, str]]:
 def show_audit(id: str, query: WhoRequest) -> AuditReply:
     """Show an audit's open questions, its answers and the present confidences."""
     return current_kb().audits.show(id, **dict(query))
+
+
+@blueprint.delete("/audits/<id>")
+@blueprint.input(DeleteRequest, location="query", arg_name="query")
+@blueprint.output(Deleted)
+def delete_audit(id: str, query: DeleteRequest) -> Deleted:
+    """Delete an audit."""
+    return current_kb().audits.delete(id, **dict(query))
 
 
 @blueprint.post("/audits/<id>/answers")
@@ -137,6 +151,7 @@ def export_audit(id: str, query: SheetRequest) -> Response:
 @blueprint.post("/audits/<id>/import")
 @blueprint.input(SheetQuery, location="query", arg_name="query")
 @blueprint.output(Imported)
+@blueprint.doc(extensions={"requestBody": _SHEET_BODY})  # APIFlask knows no body that is a bare file.
 @takes_files
 def import_answers(id: str, query: SheetQuery) -> Imported:
     """Store the answers in an exported spreadsheet. Send the file as the body."""

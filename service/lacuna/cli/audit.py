@@ -85,8 +85,8 @@ def ask(run: Invocation, predicate: str | None, new: bool, who: str, **options: 
         if new or given(options):
             raise click.UsageError("Name a predicate to audit. `lacuna audit` alone suggests one.")
         with run.open() as kb:
-            page = kb.audits.advice()
-        run.show(page, audit_text.advice)
+            page, prefixes = kb.audits.advice(), kb.store.catalog().prefixes
+        run.show(page, lambda page: audit_text.advice(page, prefixes))
         return
     with run.open() as kb:
         reply = None if new else _latest(kb, predicate, who)
@@ -151,9 +151,7 @@ def extend(run: Invocation, audit_: str, who: str, **options: Any) -> None:
     """Draw another round of questions."""
     with run.open() as kb:
         before = _require(kb, audit_)
-        stated = {"answer_error": before.answer_error.value} if before.answer_error.basis == "stated" else {}
-        fields = _round(options | stated)
-        fields.pop("answer_error", None)
+        fields = _round(options, error_is_stated=before.answer_error.basis == "stated")
         reply = kb.audits.extend(before.id, who=who, **fields)
     drawn = count(reply.tally.drawn - before.tally.drawn, "more prediction")
     run.show(reply, lambda reply: f"Drew {drawn}. Answer with `lacuna audit {reply.id}`.")
@@ -192,6 +190,19 @@ def revert(run: Invocation, audit_: str, who: str) -> None:
     with run.open() as kb:
         reply = kb.audits.revert(_require(kb, audit_).id, who=who)
     run.show(reply, lambda reply: f"Removed {count(reply.removed, 'fact')}. The answers stand.")
+
+
+@audit.command()
+@_audit
+@click.option("--with-answers", is_flag=True, help="Take back everyone's answers too.")
+@_who
+@common_options
+def delete(run: Invocation, audit_: str, with_answers: bool, who: str) -> None:
+    """Delete an audit."""
+    with run.open() as kb:
+        reply = kb.audits.delete(_require(kb, audit_).id, who=who, with_answers=with_answers)
+    answers = f", and took back {count(reply.answers, 'answer')}" if reply.answers else ""
+    run.show(reply, lambda reply: f"Deleted the audit {reply.id}{answers}.")
 
 
 @audit.command()
@@ -235,10 +246,12 @@ def import_(run: Invocation, file: Path, who: str, table: "TableOptions") -> Non
     run.show(reply, lambda reply: f"{summary}\n\n{audit_text.report(reply)}")
 
 
-def _round(options: dict[str, Any]) -> dict[str, Any]:
+def _round(options: dict[str, Any], *, error_is_stated: bool = False) -> dict[str, Any]:
     """A person gets the questions that save time and measure mistakes, which a program must ask for."""
     fields = {"size": _SIZE, "ask_any": True} | given(options)
-    repeats = 0 if "answer_error" in fields else max(fields["size"], 0) // _DRAWS_PER_REPEAT
+    repeats = (
+        0 if error_is_stated or "answer_error" in fields else max(fields["size"], 0) // _DRAWS_PER_REPEAT
+    )
     return {"repeats": repeats} | fields
 
 

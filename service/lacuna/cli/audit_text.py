@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -93,7 +94,9 @@ def listing(page: "AuditPage") -> str:
     return "\n".join(lines + ([f"For more, add --cursor {page.next_cursor}."] if page.next_cursor else []))
 
 
-def advice(page: "AdvicePage") -> str:
+def advice(page: "AdvicePage", prefixes: Mapping[str, str]) -> str:
+    from lacuna.kb.terms import shorten
+
     if not page.advice:
         return "An audit checks what stored rules predict, and none predicts anything. Try `lacuna mine`."
     lines = ["    Worth  Rules  Doubt  Audit  Predicate"]
@@ -106,9 +109,8 @@ def advice(page: "AdvicePage") -> str:
         "Doubt is the mean width of the rules' ranges. Worth is the missing facts that would be at stake if "
         "half of all true facts were recorded, less what is settled: a yardstick, and no estimate."
     )
-    return "\n".join(
-        [*lines, "", *wrap("", meaning), "", f"Next: lacuna audit {shlex.quote(page.advice[0].predicate)}"]
-    )
+    best = shlex.quote(shorten(page.advice[0].predicate, prefixes))
+    return "\n".join([*lines, "", *wrap("", meaning), "", f"Next: lacuna audit {best}"])
 
 
 def lessons(reply: "Lessons", output: Path | None) -> str:

@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from lacuna.answers.ledger import read_answers
-from lacuna.confidence.audits.headlines import audit_headlines, audited_heads
+from lacuna.confidence.audits.headlines import audit_headlines
+from lacuna.confidence.audits.records import Audit, read_audits
 from lacuna.confidence.bounds import Evidence, bounds, within
 from lacuna.confidence.measures import ScoredRule, seconds_per_rule
 from lacuna.confidence.models import Confidence
@@ -36,9 +37,8 @@ def only_counts_apply(store: Store, heads: Collection[str]) -> bool:
         return False
     choices = confirmed.read_choices(store.entries.read(confirmed.ENTRY_KIND).values).values()
     named = {term for each in choices if each.status == "confirmed" for term in each.definition.terms}
-    named.update(
-        audited_heads(store).heads, (p for p, said in read_answers(store).by_predicate.items() if said)
-    )
+    named.update(audit.predicate for audit in read_audits(store))
+    named.update(predicate for predicate, said in read_answers(store).by_predicate.items() if said)
     if not named or not named.isdisjoint(heads):
         return not named
     families = store.read(lambda catalog: families_of(store, catalog, heads))
@@ -51,13 +51,17 @@ class Headliner:
     def __init__(self, store: Store, in_force: InForce, peers: Peers | None = None) -> None:
         self._store, self._in_force, self._profile = store, in_force, in_force.profile
         self._peers = peers or stored_rules(store).of_head
-        self._audited, self._answers = audited_heads(store), read_answers(store)
+        self._answers = read_answers(store)
+        self._audits: dict[str, list[Audit]] = {}
+        for audit in read_audits(store):
+            self._audits.setdefault(audit.predicate, []).append(audit)
         self._constraints = confirmed.confirmed_constraints(store, self._profile)
         self._evidence: dict[str, Evidence] = {}
 
     def stamp(self, head: str) -> str:
         """Differs whenever a head's headlines may, as long as its rules and propensities stay the same."""
-        return self._evidence_of(head).stamp + (self._audited.stamp if head in self._audited.heads else "")
+        audits = [f"{a.pool} {a.rounds} {self._answers.version}" for a in self._audits.get(head, ())]
+        return " ".join([self._evidence_of(head).stamp, *audits])
 
     def headline(self, rules: Sequence[ScoredRule]) -> list[ScoredRule]:
         """The same rules in the same order, each with its headline."""
@@ -95,9 +99,9 @@ class Headliner:
     def _of_head(self, head: str, rules: list[ScoredRule]) -> dict[str, Confidence]:
         """Without the rules that keep their plain bounds."""
         found: dict[str, Confidence] = {}
-        if head in self._audited.heads:
-            audited = audit_headlines(self._store, self._profile, head, [each.rule for each in rules])
-            found = {each.id: best for each, best in zip(rules, audited, strict=True) if best}
+        if audits := self._audits.get(head):
+            ids = {each.id for each in rules}
+            found = audit_headlines(self._store, audits, self._answers, self._constraints, ids)
         rest = [each for each in rules if each.id not in found and each.measures.predictions]
         recording = self._in_force.of(head) if rest else None
         if not recording and not self._evidence_of(head):

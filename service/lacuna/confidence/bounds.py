@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lacuna.answers.state import Answers
-from lacuna.confidence.audits.verdicts import known_of
+from lacuna.confidence.audits.verdicts import facts_of, known_of
 from lacuna.confidence.models import Confidence
 from lacuna.confidence.stated.in_force import digest
 from lacuna.errors import LimitError
@@ -26,11 +26,11 @@ class Evidence:
     def __init__(self, constraints: Confirmed, answers: Answers, head: str) -> None:
         profile = constraints.profile
         found = profile.snapshot.catalog.by_term.get(head)
-        self._constraints, self._profile, self._predicate = constraints, profile, found
+        self._constraints, self._head, self._predicate = constraints, head, found
         self._constrained = bool(found and found.id in constraints.predicates)
         self._known = known = known_of(answers, profile, head)
         self.facts = profile.snapshot.relation(head)
-        parts = (known.true.keys, known.false.keys, known.valueless)
+        parts = (known.true.keys, known.false.keys, known.valueless, known.unused)
         self._answered = any(part.size for part in parts)
         self.stamp = digest(
             constraints.stamp if self._constrained else profile.stamp, *(part.data.hex() for part in parts)
@@ -46,10 +46,9 @@ class Evidence:
         A fact, if only a twin's, goes before an answer, and an answer before a constraint.
         """
         yes, false = among(pairs.keys, self._known.true.keys), self._known.denies(pairs)
-        if self._predicate:
-            if self._constrained:
-                false |= self._constraints.rules_out(self._predicate.id, pairs.subjects, pairs.objects)
-            false &= ~among(pairs.keys, self._profile.merged(self._predicate.id).keys)
+        if self._predicate and self._constrained:
+            false |= self._constraints.rules_out(self._predicate.id, pairs.subjects, pairs.objects)
+        false &= ~among(pairs.keys, facts_of(self._constraints.profile, self._head).keys)
         return yes & ~among(pairs.keys, self.facts.keys), false & ~yes
 
     def count(self, matcher: "Matcher", rule: Rule, predictions: int) -> tuple[int, int]:
@@ -63,9 +62,9 @@ class Evidence:
 
     def _asked(self, matcher: "Matcher", rule: Rule) -> Relation:
         """The predictions that an answer is about."""
-        true, false, valueless = self._known
+        true, false, valueless, unused = self._known
         parts = [matcher.pairs(rule, pairs.subjects, pairs.objects) for pairs in (true, false)]
-        parts.append(matcher.pairs(rule, valueless))
+        parts += [matcher.pairs(rule, valueless), matcher.pairs(rule, None, unused)]
         return Relation.from_keys(distinct(np.concatenate([pairs.keys for pairs in parts])))
 
 

@@ -14,6 +14,8 @@ from lacuna.confidence.audits.models import (
     AuditRequest,
     AuditsRequest,
     Committed,
+    Deleted,
+    DeleteRequest,
     Imported,
     Lessons,
     LessonsRequest,
@@ -74,6 +76,10 @@ class Audits(Group):
     def revert(self, id: str, **fields: Any) -> Committed:
         """Remove the facts that only this audit's commits put into the KB."""
         return auditing.revert_audit(self._store, id, WhoRequest.parse(fields))
+
+    def delete(self, id: str, **fields: Any) -> Deleted:
+        """Delete an audit. One that has answers needs `with_answers=True`, which takes them back."""
+        return auditing.delete_audit(self._store, id, DeleteRequest.parse(fields))
 
     def lessons(self, id: str, **fields: Any) -> Lessons:
         """The fitted propensity, the missing facts, and the answers that a wanted `precision` needs."""

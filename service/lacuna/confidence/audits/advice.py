@@ -2,14 +2,13 @@
 
 from statistics import fmean
 
-import numpy as np
-
 from lacuna.confidence.audits.models import Advice, AdvicePage
 from lacuna.confidence.audits.records import read_audits
 from lacuna.confidence.measures import ScoredRule
 from lacuna.confidence.rescoring import rescore
 from lacuna.kb.store import Store
 from lacuna.paging import PageRequest, slice_page
+from lacuna.profile.caching import cached
 from lacuna.profile.labels import labels_of
 from lacuna.profile.popularity import Popularity
 from lacuna.profile.profile import Profile
@@ -22,7 +21,7 @@ _RULES_WEIGHED = 20
 def advise(store: Store, request: PageRequest, progress: Progress) -> AdvicePage:
     """Rank the heads of stored rules by their likely missing facts, and by the doubt that is left."""
     rescored = rescore(store, progress=progress)
-    profile, latest = rescored.in_force.profile, {a.predicate: a.id for a in reversed(read_audits(store)[1])}
+    profile, latest = rescored.in_force.profile, {a.predicate: a.id for a in reversed(read_audits(store))}
     by_head: dict[str, list[ScoredRule]] = {}
     for each in rescored.rules:
         if each.measures.predictions:
@@ -51,15 +50,17 @@ def advise(store: Store, request: PageRequest, progress: Progress) -> AdvicePage
 def _at_stake(store: Store, profile: Profile, popularity: Popularity, rules: list[ScoredRule]) -> float:
     best = sorted(rules, key=lambda each: (-each.measures.support, each.id))[:_RULES_WEIGHED]
     predicates = sorted({atom.predicate for each in best for atom in each.rule.atoms})
-    key = f"at stake {best[0].rule.head.predicate}"
+    key = f"worth {best[0].rule.head.predicate}"
     stamp = " ".join([profile.snapshot.catalog.stamp(predicates), *(each.id for each in best)])
-    if cached := store.cache.get(key, stamp):
-        return float(cached[0][0])
 
-    from lacuna.confidence.modelling.audit_drawing import worth_of_audit
-    from lacuna.confidence.modelling.pool import build_pool
-    from lacuna.rules.matcher import Matcher
+    def weigh() -> float:
+        from lacuna.confidence.modelling.audit_drawing import worth_of_audit
+        from lacuna.confidence.modelling.pool import build_pool
+        from lacuna.rules.matcher import Matcher
 
-    pool = build_pool(profile, Matcher(profile.snapshot), [each.rule for each in best], popularity=popularity)
-    store.cache.put(key, stamp, [np.array([worth := worth_of_audit(pool)])])
-    return worth
+        matcher = Matcher(profile.snapshot)
+        return worth_of_audit(
+            build_pool(profile, matcher, [each.rule for each in best], popularity=popularity)
+        )
+
+    return float(cached(store.cache, key, stamp, weigh))

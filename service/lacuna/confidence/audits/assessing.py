@@ -6,6 +6,7 @@ from lacuna.confidence.audits.models import AuditRule, Estimate
 from lacuna.confidence.audits.standing import Standing
 from lacuna.kb.store import Store
 from lacuna.model import Model
+from lacuna.profile.caching import cached
 
 
 class Assessment(Model):
@@ -15,12 +16,8 @@ class Assessment(Model):
 
 
 def assess(store: Store, standing: Standing) -> Assessment:
-    key, stamp = standing.audit.session, standing.stamp
-    if cached := store.cache.get(key, stamp):
-        return Assessment.model_validate_json(cached[0].tobytes())
-    assessment = _assess(store, standing)
-    store.cache.put(key, stamp, [np.frombuffer(assessment.model_dump_json().encode(), np.uint8)])
-    return assessment
+    found = cached(store.cache, standing.audit.session, standing.stamp, lambda: _assess(store, standing))
+    return Assessment.model_validate(found)
 
 
 def _assess(store: Store, standing: Standing) -> Assessment:
@@ -30,7 +27,7 @@ def _assess(store: Store, standing: Standing) -> Assessment:
 
     audit, posterior = standing.audit, fit(store, standing)
     pool = posterior.prior.pool
-    drifts = drifts_of(store, audit, standing.constraints.profile.snapshot)
+    drifts = drifts_of(store, standing)
     estimates = np.column_stack(posterior.confidences).tolist()
     rules = [
         AuditRule(

@@ -7,12 +7,14 @@ from typing import IO
 
 from lacuna.answers.commits import commit_answers, revert_answers
 from lacuna.answers.events import NewAnswer
-from lacuna.answers.ledger import record_answers_of, undo_answers
+from lacuna.answers.ledger import close_session, read_answers, record_answers_of, undo_answers
 from lacuna.confidence.audits.describing import describe, open_questions, standing_of
 from lacuna.confidence.audits.models import (
     AnswersRequest,
     AuditReply,
     Committed,
+    Deleted,
+    DeleteRequest,
     GivenAnswer,
     Imported,
     SheetRequest,
@@ -21,7 +23,7 @@ from lacuna.confidence.audits.models import (
     UndoRequest,
     WhoRequest,
 )
-from lacuna.confidence.audits.records import Audit, require_audit
+from lacuna.confidence.audits.records import Audit, remove_audit, require_audit
 from lacuna.confidence.audits.verdicts import verdicts_of, with_twins
 from lacuna.errors import InputError
 from lacuna.exchange.reading import Document, Reading
@@ -63,6 +65,17 @@ def revert_audit(store: Store, id: str, request: WhoRequest) -> Committed:
     return Committed(**dict(describe(store, audit, request.who)), added=0, removed=written.removed)
 
 
+def delete_audit(store: Store, id: str, request: DeleteRequest) -> Deleted:
+    """The ledger goes first, so no answer is left without its audit. If it is cut short, delete again."""
+    from lacuna.confidence.audits.pools import delete_pool
+
+    audit = require_audit(store, id)
+    undone = close_session(store, audit.session, request.who, with_answers=request.with_answers)
+    remove_audit(store, audit)
+    delete_pool(store, audit.pool)
+    return Deleted(id=audit.id, answers=undone)
+
+
 def export_audit(store: Store, id: str, file: Path | str | IO[bytes], request: SheetRequest) -> SheetWritten:
     """Write the open questions as a table with an empty column for the answers."""
     from lacuna.confidence.audits.sheets import sheet_format, write_sheet
@@ -89,7 +102,14 @@ def import_answers(
     for question, line in sheet.lines.items():
         if question not in audit.positions:
             raise InputError(_unknown(audit, question), source=document.name, line=line)
+    before = {(a.who, a.question): a.verdict for a in read_answers(store).of(audit.session)}
     _record(store, audit, sheet.answers)
+    for who, answers in sheet.answers.items():
+        if replaced := sum(before.get((who, a.question)) not in (None, "skip", a.answer) for a in answers):
+            reading.warnings.append(
+                f"Earlier answers of {who} that the table replaced: {replaced:,}. If two people gave them, "
+                "import both tables again, each under its own name, with --who or the column who."
+            )
     reply = describe(store, audit, request.who)
     fields = dict(reply) | {"warnings": reading.warnings + reply.warnings}
     return Imported(**fields, imported=sum(map(len, sheet.answers.values())), blank=sheet.blank)

@@ -12,16 +12,14 @@ from lacuna.confidence.audits.models import (
 )
 from lacuna.confidence.audits.records import Audit, read_audits
 from lacuna.confidence.audits.standing import Standing
+from lacuna.confidence.heads import find_head
 from lacuna.kb.store import Store
-from lacuna.kb.terms import spellings
 from lacuna.model import Labels
 from lacuna.paging import read_page
 from lacuna.profile.building import current_profile
 from lacuna.profile.constraints.confirmed import confirmed_constraints
 from lacuna.profile.labels import labels_of
-from lacuna.profile.lookup import find_predicate
 from lacuna.profile.naming import plain_name
-from lacuna.profile.profile import Profile
 from lacuna.rules.stored import stored_rules
 
 
@@ -47,15 +45,15 @@ def describe(store: Store, audit: Audit, who: str) -> AuditReply:
         questions=questions,
         answers=answers,
         answer_error=standing.answer_error,
-        warnings=_warnings(store, audit, sum(rule.changed for rule in assessment.rules)),
+        warnings=_warnings(store, standing, sum(rule.changed for rule in assessment.rules)),
         labels=labels,
     )
 
 
 def list_audits(store: Store, request: AuditsRequest) -> AuditPage:
-    audits = read_audits(store)[1]
+    audits = read_audits(store)
     if request.predicate:
-        head = find_head(store, current_profile(store), request.predicate)
+        head = find_head(store, request.predicate, "predicate")
         audits = [audit for audit in audits if audit.predicate == head]
     page, cursor = read_page(
         request, lambda before, limit: [a for a in audits if before is None or a.number < before][:limit]
@@ -69,13 +67,6 @@ def list_audits(store: Store, request: AuditsRequest) -> AuditPage:
 
 def standing_of(store: Store, audit: Audit) -> Standing:
     return Standing(audit, read_answers(store), confirmed_constraints(store, current_profile(store)))
-
-
-def find_head(store: Store, profile: Profile, text: str) -> str:
-    """The term of the predicate that a user means. One without facts will do if a stored rule predicts it."""
-    catalog, stored = profile.snapshot.catalog, stored_rules(store)
-    heads = [] if catalog.find(text) else list(filter(stored.of_head, spellings(text, catalog.prefixes)))
-    return heads[0] if heads else find_predicate(profile, text, "predicate").term
 
 
 def open_questions(store: Store, standing: Standing, who: str) -> tuple[list[AuditQuestion], Labels]:
@@ -109,10 +100,13 @@ def _summary(standing: Standing) -> AuditSummary:
     return AuditSummary(**stored, tally=standing.tally, people=standing.people)
 
 
-def _warnings(store: Store, audit: Audit, num_changed: int) -> list[str]:
+def _warnings(store: Store, standing: Standing, num_changed: int) -> list[str]:
+    audit, num_doubted = standing.audit, standing.num_doubted
     known = {*audit.left_out, *(rule.id for rule in audit.rules)}
     num_new = sum(each.id not in known for each in stored_rules(store).of_head(audit.predicate))
     warnings = {
+        f"Committed facts that someone has denied since: {num_doubted:,}. To take them out of the KB, revert "
+        "the audit and commit it again.": num_doubted,
         f"Rules whose predictions or support have changed since revision {audit.revision}: {num_changed:,}. "
         "Their confidences allow for that.": num_changed,
         f"Rules stored since the audit began, which only a new audit covers: {num_new:,}.": num_new,

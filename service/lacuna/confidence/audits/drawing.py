@@ -8,10 +8,10 @@ from random import Random
 import numpy as np
 
 from lacuna.answers.ledger import now, read_answers
-from lacuna.confidence.audits.describing import describe, find_head, standing_of
+from lacuna.confidence.audits.describing import describe, standing_of
 from lacuna.confidence.audits.fitting import fit
 from lacuna.confidence.audits.models import MAX_DRAWS, AuditReply, AuditRequest, RoundRequest
-from lacuna.confidence.audits.pools import facts_of, present_pool, read_terms, write_pool
+from lacuna.confidence.audits.pools import present_pool, read_terms, write_pool
 from lacuna.confidence.audits.records import (
     Asked,
     Audit,
@@ -21,6 +21,8 @@ from lacuna.confidence.audits.records import (
     replace_audit,
     require_audit,
 )
+from lacuna.confidence.audits.verdicts import has_value
+from lacuna.confidence.heads import find_head
 from lacuna.confidence.measures import seconds_per_rule
 from lacuna.confidence.modelling.audit_answers import Answers
 from lacuna.confidence.modelling.audit_drawing import draw
@@ -46,7 +48,7 @@ _DRAWS_WORTH_ANY = 3
 
 def start_audit(store: Store, request: AuditRequest) -> AuditReply:
     """Freeze the predictions of a predicate's stored rules, and draw the first round from them."""
-    head = find_head(store, current_profile(store), request.predicate)
+    head = find_head(store, request.predicate, "predicate")
     audit = store.read(lambda catalog: _freeze(store, catalog, head, request))
     return describe(store, add_audit(store, _with_round(store, audit, request)), request.who)
 
@@ -152,11 +154,10 @@ def _with_round(store: Store, audit: Audit, request: RoundRequest) -> Audit:
 def _questions(profile: Profile, audit: Audit, draws: list[Draw], request: RoundRequest) -> list[Asked]:
     """In the order of the draws, so that whoever stops early has a random sample. Repeats come last."""
     round_, first, questions = audit.rounds + 1, len(audit.draws), []
-    valued = set(facts_of(profile, audit.predicate).distinct_subjects.tolist())
     doubtful = {
         subject
         for subject, count in Counter(each.subject for each in draws).items()
-        if request.ask_any and count >= _DRAWS_WORTH_ANY and profile.snapshot.id_of(subject) not in valued
+        if request.ask_any and count >= _DRAWS_WORTH_ANY and not has_value(profile, audit.predicate, subject)
     } - {question.subject for question in audit.questions if question.draw is None}
     for number, each in enumerate(draws, first):
         if each.subject in doubtful:

@@ -51,6 +51,11 @@ class UndoRequest(WhoRequest):
     steps: int = Field(1, ge=1, le=10 * MAX_DRAWS)
 
 
+class DeleteRequest(WhoRequest):
+    with_answers: bool = False
+    """Whether to take back everyone's answers too. Without it, an audit that has any is refused."""
+
+
 class SheetRequest(WhoRequest):
     format: SheetFormat | None = None
     """By default the file's ending, or csv."""
@@ -169,6 +174,12 @@ class Imported(AuditReply):
     imported: int
     """The rows with an answer."""
     blank: int
+
+
+class Deleted(Model):
+    id: str
+    answers: int
+    """How many were taken back."""
 
 
 class SheetWritten(Model):

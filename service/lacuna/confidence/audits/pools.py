@@ -4,8 +4,8 @@ import io
 import json
 from collections.abc import Sequence
 from functools import lru_cache
-from hashlib import blake2b
 from typing import TYPE_CHECKING
+from uuid import uuid4
 from weakref import ReferenceType, ref
 
 import numpy as np
@@ -13,14 +13,13 @@ from scipy.sparse import csr_array
 
 from lacuna.answers.commits import prompted_facts
 from lacuna.answers.state import Answers
-from lacuna.confidence.audits.verdicts import unused_objects
+from lacuna.confidence.audits.verdicts import facts_of
 from lacuna.confidence.bounds import Evidence
 from lacuna.confidence.modelling.pool import Pool, Predictions, build_pool
 from lacuna.errors import StorageError
 from lacuna.kb.relation import Mask, Relation, among, distinct
 from lacuna.kb.store import Store
 from lacuna.profile.constraints.confirmed import Confirmed
-from lacuna.profile.profile import Profile
 from lacuna_cypher import Rule
 from lacuna_cypher.named import query
 
@@ -50,21 +49,13 @@ def present_pool(
 
 def settle(constraints: Confirmed, answers: Answers, head: str, pairs: Relation) -> tuple[Mask, Mask]:
     """Which pairs are true and which false, going by the facts, then the answers, then the constraints."""
-    profile = constraints.profile
     true, false = Evidence(constraints, answers, head).decide(pairs)
-    true |= among(pairs.keys, facts_of(profile, head).keys)
-    false |= among(pairs.objects, unused_objects(answers, profile, head))
+    true |= among(pairs.keys, facts_of(constraints.profile, head).keys)
     return true, false & ~true
 
 
-def facts_of(profile: Profile, head: str) -> Relation:
-    """Those that a twin records included."""
-    predicate = profile.snapshot.catalog.by_term.get(head)
-    return profile.merged(predicate.id) if predicate else Relation.of()
-
-
 def write_pool(store: Store, pool: Pool, terms: dict[int, str]) -> str:
-    """Store a pool with the terms of its ids, and give its key. Audits of the same pool share one copy."""
+    """Store a pool with the terms of its ids, and give its key."""
     predictions, file = pool.predictions, io.BytesIO()
     np.savez_compressed(
         file,
@@ -79,9 +70,13 @@ def write_pool(store: Store, pool: Pool, terms: dict[int, str]) -> str:
         terms=np.frombuffer(json.dumps(terms).encode(), np.uint8),
         known=np.array([pool.recorded, pool.true, pool.false]),
     )
-    key = blake2b(file.getbuffer(), digest_size=16).hexdigest()
+    key = uuid4().hex
     store.database.run(query("audits.write_pool"), key=key, value=file.getvalue())
     return key
+
+
+def delete_pool(store: Store, key: str) -> None:
+    store.database.run(query("audits.delete_pool"), key=key)
 
 
 def read_pool(store: Store, key: str) -> Pool:

@@ -85,16 +85,14 @@ class Audit(Model):
         return None if question.draw is None else self.draws[question.draw].object
 
 
-def read_audits(store: Store) -> tuple[int, list[Audit]]:
-    """A version that differs whenever the audits do, and all of them, newest first. Do not change them."""
-    stored = store.entries.read(_KIND)
-    return stored.version, sorted(map(_decode, stored.values.values()), key=lambda audit: -audit.number)
+def read_audits(store: Store) -> list[Audit]:
+    """All of them, newest first. Do not change them."""
+    texts = filter(None, store.entries.read(_KIND).values.values())
+    return sorted(map(_decode, texts), key=lambda audit: -audit.number)
 
 
 def require_audit(store: Store, id: str) -> Audit:
-    if text := store.entries.read(_KIND).values.get(id):
-        return _decode(text)
-    raise NotFoundError(f"No audit has the id {id}. List the audits to see their ids.")
+    return _require(store.entries.read(_KIND).values, id)
 
 
 def add_audit(store: Store, audit: Audit) -> Audit:
@@ -106,10 +104,21 @@ def replace_audit(store: Store, old: Audit, new: Audit) -> bool:
     """Store `new`, unless someone else has changed the audit since `old` was read."""
 
     def decide(entries: Mapping[str, str]) -> Audit:
-        present = _decode(entries[old.id])
+        present = _require(entries, old.id)
         return new if present.rounds == old.rounds else present
 
     return _write(store, decide) is new
+
+
+def remove_audit(store: Store, audit: Audit) -> None:
+    """An empty entry keeps its id taken, or an old spreadsheet would answer another audit's questions."""
+    store.entries.update(_KIND, lambda _: {audit.id: ""})
+
+
+def _require(entries: Mapping[str, str], id: str) -> Audit:
+    if text := entries.get(id):
+        return _decode(text)
+    raise NotFoundError(f"No audit has the id {id}. List the audits to see their ids.")
 
 
 def _write(store: Store, decide: Callable[[Mapping[str, str]], Audit]) -> Audit:

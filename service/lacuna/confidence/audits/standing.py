@@ -2,7 +2,6 @@
 
 from collections import Counter
 from functools import cached_property
-from hashlib import blake2b
 from typing import Literal
 
 import numpy as np
@@ -13,6 +12,7 @@ from lacuna.confidence.audits.models import AnswerError, Tally
 from lacuna.confidence.audits.records import Audit
 from lacuna.confidence.audits.verdicts import said_of, unused_objects
 from lacuna.confidence.modelling.audit_answers import measure_error_rate
+from lacuna.confidence.stated.in_force import digest
 from lacuna.kb.relation import among
 from lacuna.profile.constraints.confirmed import Confirmed
 
@@ -27,6 +27,7 @@ class Standing:
         self.answers = answers.of(audit.session)
         said = said_of(answers, constraints.profile, audit.predicate)
         self._verdicts = reconcile(said)
+        self._unused = unused_objects(answers, constraints.profile, audit.predicate)
         self._said: dict[Claim, list[bool]] = {}
         for claim, yes in said:
             self._said.setdefault(claim, []).append(yes)
@@ -78,8 +79,8 @@ class Standing:
     @property
     def stamp(self) -> str:
         """Differs whenever the estimates may."""
-        inputs = self.audit.pool, self.evidence, self.has_value, self.answer_error.value, self._verdicts
-        return f"{self.constraints.stamp} {blake2b(repr(inputs).encode(), digest_size=16).hexdigest()}"
+        inputs = self.evidence, self.has_value, self.answer_error.value, self._verdicts, self._unused.tolist()
+        return digest(self.constraints.stamp, self.audit.pool, repr(inputs))
 
     @property
     def people(self) -> list[str]:
@@ -102,6 +103,12 @@ class Standing:
             open=counts["open"],
             uncommitted=uncommitted,
         )
+
+    @property
+    def num_doubted(self) -> int:
+        """How many facts this audit has committed that someone has denied since."""
+        committed = {(a.subject, a.object) for a in self.answers if self.is_committed(a)}
+        return sum(not self._verdicts.get(claim) for claim in committed)
 
     def is_committed(self, answer: Answer) -> bool:
         return answer.number in self.ledger.committed.get(self.audit.session, {})
@@ -168,7 +175,7 @@ class Standing:
         )
         recorded = profile.merged(predicate.id).contains(subjects, objects)
         ruled_out = self.constraints.rules_out(predicate.id, subjects, objects)
-        ruled_out |= among(np.array(objects), unused_objects(self.ledger, profile, self.audit.predicate))
+        ruled_out |= among(np.array(objects), self._unused)
         return [
             True if true else False if false else None
             for true, false in zip(recorded, ruled_out, strict=True)

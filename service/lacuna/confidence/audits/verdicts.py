@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lacuna.answers.state import Answers, Claim, reconcile
-from lacuna.kb.relation import Ids, Mask, Relation
+from lacuna.kb.relation import Ids, Mask, Relation, among
 from lacuna.kb.terms import Triple, is_literal
 from lacuna.profile.profile import Profile
 
@@ -15,9 +15,12 @@ class Known(NamedTuple):
     false: Relation
     valueless: Ids
     """The subjects that were said to have no value at all."""
+    unused: Ids
+    """The terms that are nobody's value, since they were said to have none for an inverse twin."""
 
     def denies(self, pairs: Relation) -> Mask:
-        return self.false.contains(pairs.subjects, pairs.objects) | np.isin(pairs.subjects, self.valueless)
+        named = self.false.contains(pairs.subjects, pairs.objects)
+        return named | np.isin(pairs.subjects, self.valueless) | np.isin(pairs.objects, self.unused)
 
 
 def known_of(answers: Answers, profile: Profile, predicate: str) -> Known:
@@ -32,11 +35,12 @@ def known_of(answers: Answers, profile: Profile, predicate: str) -> Known:
         ):
             pairs[verdict].append((first, second))
     true, false = (Relation.of(*zip(*pairs[verdict], strict=True)) for verdict in (True, False))
-    return Known(true, false, _without_value(answers, profile, [predicate]))
+    valueless = _without_value(answers, profile, [predicate])
+    return Known(true, false, valueless, unused_objects(answers, profile, predicate))
 
 
 def unused_objects(answers: Answers, profile: Profile, predicate: str) -> Ids:
-    """The terms that are nobody's value, since they were said to have none for an inverse twin."""
+    """As `Known.unused`."""
     return _without_value(answers, profile, [term for term, inverse in _twins(profile, predicate) if inverse])
 
 
@@ -46,7 +50,10 @@ def verdicts_of(answers: Answers, profile: Profile, predicate: str) -> dict[Clai
 
 
 def said_of(answers: Answers, profile: Profile, predicate: str) -> list[tuple[Claim, bool]]:
-    """Each "yes" and "no" about the predicate or a twin, conflicting or not."""
+    """Each "yes" and "no" about the predicate or a twin, conflicting or not.
+
+    That a subject has no value at all is left out once the KB records one.
+    """
     said = answers.said(predicate)
     for term, inverse in _twins(profile, predicate):
         for (subject, object_), yes in answers.said(term):
@@ -54,7 +61,23 @@ def said_of(answers: Answers, profile: Profile, predicate: str) -> list[tuple[Cl
                 said.append(((subject, object_), yes))
             elif object_ is not None:
                 said.append(((object_, subject), yes))
-    return said
+    lacking = {subject for (subject, object_), yes in said if object_ is None and not yes}
+    refuted = {((subject, None), False) for subject in lacking if has_value(profile, predicate, subject)}
+    return [each for each in said if each not in refuted]
+
+
+def facts_of(profile: Profile, predicate: str) -> Relation:
+    """Those that a twin records included."""
+    found = profile.snapshot.catalog.by_term.get(predicate)
+    return profile.merged(found.id) if found else Relation.of()
+
+
+def has_value(profile: Profile, predicate: str, subject: str) -> bool:
+    """Whether the KB records any value, if only by a twin."""
+    number = profile.snapshot.id_of(subject)
+    return number is not None and bool(
+        among(np.array([number]), facts_of(profile, predicate).distinct_subjects)
+    )
 
 
 def with_twins(profile: Profile, fact: Triple) -> list[Triple]:

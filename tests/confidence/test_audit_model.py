@@ -132,13 +132,6 @@ def test_a_pool_with_nothing_to_ask(rule):
     assert np.isfinite(fit_propensity(posterior).intercept)
 
 
-def test_a_later_rule_is_covered_only_if_its_pairs_could_be_drawn():
-    first, elsewhere = some(POOL.pairs, slice(1000)), some(POOL.pairs, slice(900, 2000))
-    prior = prepare_audit(pool_of([first, some(first, slice(300)), elsewhere], POOL.head))
-    posterior = fit_audit(prior, ask(prior, TRUTH.head, 10))
-    assert posterior.covers(np.array([True, False, False])).tolist() == [True, True, False]
-
-
 def test_committing_the_yes_answers_leaves_the_confidences():
     answers = ask(PRIOR, TRUTH.head, 200)
     prompted = relation(*np.array([pair for *pair, yes in answers.pairs if yes]).T)

@@ -1,5 +1,6 @@
 """Mining and stored rules, through all three interfaces."""
 
+import io
 import json
 import time
 from random import Random
@@ -141,6 +142,9 @@ def test_one_rule_that_explodes_leaves_the_rest_usable(kb, neo4j):
         page = hasty.rules.list()
         assert (counts(page), [each.id for each in page.uncounted]) == ({RULE: (3, 6)}, [huge])
         assert huge in page.warnings[0]
+        backup = io.BytesIO()
+        assert hasty.rules.export(backup, format="text").written == len(backup.getvalue().splitlines()) == 2
+        assert [each.id for each in hasty.rules.list(uses="HUB").uncounted] == [huge]
         with pytest.raises(LimitError, match="LACUNA_QUERY_TIMEOUT_SECONDS"):
             hasty.rules.show(huge)
         assert hasty.rules.remove(huge[:5]).removed == 1

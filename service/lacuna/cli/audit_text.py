@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from lacuna.cli.text import count, printable
+from lacuna.cli.text import count, more_pages, printable
 from lacuna.cli.wrapping import wrap
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def listing(page: "AuditPage") -> str:
         people = f"; by {', '.join(audit.people)}" if audit.people else ""
         name = page.labels.get(audit.predicate, audit.predicate)
         lines += wrap(f"{audit.id:5}{audit.started[:10]}  ", f"{name}: {_tally(audit.tally)}{people}")
-    return "\n".join(lines + ([f"For more, add --cursor {page.next_cursor}."] if page.next_cursor else []))
+    return "\n".join(lines + more_pages(page.next_cursor))
 
 
 def advice(page: "AdvicePage", prefixes: Mapping[str, str]) -> str:

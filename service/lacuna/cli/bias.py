@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lacuna.cli.common import Invocation, common_options
-from lacuna.cli.text import count
+from lacuna.cli.text import count, more_pages
 from lacuna.cli.wrapping import wrap
 
 if TYPE_CHECKING:
@@ -51,5 +51,5 @@ def render_bias(reply: "BiasReply") -> str:
     if complete:
         lines += [*wrap("", f"All who could have these do: {', '.join(complete)}."), ""]
     if reply.next_cursor:
-        lines.append(f"There are {reply.total:,} predicates. For more, add --cursor {reply.next_cursor}.")
+        lines += [f"There are {reply.total:,} predicates.", *more_pages(reply.next_cursor)]
     return "\n".join([*lines, "For plots, add --output report.html."])

@@ -8,7 +8,7 @@ import click
 
 from lacuna.cli.common import Invocation, common_options
 from lacuna.cli.lists import ListByDefault, given
-from lacuna.cli.text import count
+from lacuna.cli.text import count, more_pages
 from lacuna.cli.wrapping import wrap
 from lacuna.errors import InputError
 
@@ -124,7 +124,7 @@ def render_page(reply: "ConstraintPage") -> str:
     ]
     if any(constraint.status == "proposed" for constraint in reply.constraints):
         lines += ["", "Decide with `lacuna constraints confirm ID` or `reject ID`."]
-    return "\n".join(lines + _more(reply.next_cursor))
+    return "\n".join(lines + more_pages(reply.next_cursor))
 
 
 def render_constraints(reply: "ConstraintsReply") -> str:
@@ -150,7 +150,7 @@ def render_violations(reply: "ViolationPage") -> str:
         lines += ["", *wrap("", f"{reply.texts[id]} [{id}]")]
         for violation in violations:
             lines += _fact("  ", (violation.subject, violation.predicate, violation.object), reply.labels)
-    return "\n".join(lines + _more(reply.next_cursor))
+    return "\n".join(lines + more_pages(reply.next_cursor))
 
 
 def _choose(run: Invocation, **choices: Any) -> None:
@@ -167,7 +167,3 @@ def _fact(indent: str, fact: tuple[str, str, str], labels: dict[str, str]) -> li
     from lacuna.profile.naming import plain_name
 
     return wrap(indent, " | ".join(labels.get(term) or plain_name(term) for term in fact))
-
-
-def _more(cursor: str | None) -> list[str]:
-    return ["", f"For more, add --cursor {cursor}"] if cursor else []

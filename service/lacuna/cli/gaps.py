@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lacuna.cli.common import Invocation, common_options
-from lacuna.cli.text import count
+from lacuna.cli.text import count, more_pages
 from lacuna.cli.wrapping import wrap
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def render_page(reply: "GapsReply") -> str:
             named = reply.labels.get(gap.entity, gap.entity) != gap.entity
             lines += wrap("  ", _who(gap, reply) + (f"  [{gap.entity}]" if named else ""))
     if reply.next_cursor:
-        lines += ["", f"For more, add --cursor {reply.next_cursor}."]
+        lines += ["", *more_pages(reply.next_cursor)]
     return "\n".join(lines)
 
 

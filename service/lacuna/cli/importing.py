@@ -7,7 +7,7 @@ import click
 
 from lacuna.cli.common import Invocation, common_options
 from lacuna.cli.table_options import table_options
-from lacuna.cli.text import count, printable, warn
+from lacuna.cli.text import count, more_pages, printable, warn
 
 if TYPE_CHECKING:
     from lacuna.exchange.import_models import ImportPage, ImportReply
@@ -98,6 +98,5 @@ def _list(page: "ImportPage") -> str:
             f"{record.number:>5}  {record.time[:19].replace('T', ' ')}  {record.read:>11,}  "
             f"{record.added:>11,}  {record.skipped_lines:>9,}  {' '.join(sources.splitlines())}"
         )
-    if page.next_cursor:
-        lines.append(f"For older ones, add --cursor {page.next_cursor}.")
+    lines += more_pages(page.next_cursor)
     return "\n".join(lines)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
-from lacuna.cli.text import count
+from lacuna.cli.text import count, more_pages
 
 if TYPE_CHECKING:
     from lacuna.profile.predicate_models import PredicateInfo, PredicatesReply, TwinInfo
@@ -46,9 +46,7 @@ def render_overview(reply: "PredicatesReply") -> str:
     if any(info.source == "user" for info in reply.predicates):
         notes.append("*: the role was set by a user.")
     if reply.next_cursor:
-        notes.append(
-            f"This page has {len(names):,} of {reply.total:,}. Go on with --cursor {reply.next_cursor}."
-        )
+        notes += [f"This page has {len(names):,} of {reply.total:,}.", *more_pages(reply.next_cursor)]
     notes.append("`lacuna profile PREDICATE` gives the reasons, and takes corrections.")
     notes.append("Next: `lacuna gaps` and `lacuna constraints`.")
     return "\n".join([*lines, "", *(line for note in notes for line in _wrap(note))])

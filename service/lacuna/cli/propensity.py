@@ -9,7 +9,7 @@ import click
 from lacuna.cli.common import Invocation, common_options
 from lacuna.cli.confidence_options import PropensityFor, propensity_options, reads_propensity
 from lacuna.cli.lists import ListByDefault, given
-from lacuna.cli.text import count, warn
+from lacuna.cli.text import count, more_pages, warn
 from lacuna.cli.wrapping import wrap
 
 if TYPE_CHECKING:
@@ -127,10 +127,7 @@ def sensitivity(
 def _render_page(page: "PropensityPage") -> str:
     if not page.total:
         return "No propensity is stored. Try `lacuna propensity set PREDICATE 0.3`."
-    more = (
-        [f"There are {page.total:,}. For more, add --cursor {page.next_cursor}"] if page.next_cursor else []
-    )
-    return "\n".join([*_lines(page), *more])
+    return "\n".join([*_lines(page), *more_pages(page.next_cursor)])
 
 
 def _lines(reply: "PropensityPage | PropensitiesChanged") -> list[str]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lacuna.cli.confidence_table import note_lines, paragraph, table_lines
-from lacuna.cli.text import count, printable
+from lacuna.cli.text import count, more_pages, printable
 
 if TYPE_CHECKING:
     from lacuna.confidence.stored.models import RuleDetail, RulePage, RulesAdded, RulesWritten
@@ -23,8 +23,7 @@ def print_page(page: "RulePage", show_cypher: bool) -> None:
     lines = table_lines(page.results, show_cypher=show_cypher)
     lines += [printable(f"{each.id}  {each.rule} [too large to count]") for each in page.uncounted]
     lines += note_lines(page.results, summary)
-    if page.next_cursor:
-        lines.append(f"For more, add --cursor {page.next_cursor}")
+    lines += more_pages(page.next_cursor)
     click.echo("\n".join(lines))
 
 
@@ -67,7 +66,7 @@ def print_detail(rule: "RuleDetail", show_cypher: bool) -> None:
 def render_added(reply: "RulesAdded") -> str:
     text = f"Stored {count(reply.added, 'new rule')}."
     if known := len(reply.ids) - reply.added:
-        text += f" {known:,} {'was' if known == 1 else 'were'} stored already."
+        text += f" {known:,} {'was' if known == 1 else 'were'} stored already. Mining again keeps them all."
     if reply.skipped_empty:
         text += f" Skipped {count(reply.skipped_empty, 'rule')} without a body."
     return text

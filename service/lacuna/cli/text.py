@@ -18,3 +18,8 @@ def warn(message: str) -> None:
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
+
+
+def more_pages(cursor: str | None) -> list[str]:
+    """The line that leads to the next page, if there is one. No full stop follows what is to be copied."""
+    return [f"For more, add --cursor {cursor}"] if cursor else []

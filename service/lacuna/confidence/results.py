@@ -32,7 +32,7 @@ def results_of(rules: Sequence[ScoredRule], catalog: Catalog, labels: Labels) ->
                 id=id,
                 origin=origin,
                 rule=print_rule(rule, catalog.prefixes),
-                text=describe_rule(rule, labels),
+                text=describe_rule(rule, labels, catalog.prefixes),
                 labelled_rule=None if labelled == rule else print_rule(labelled, catalog.prefixes),
                 head=rule.head.predicate,
                 predictions=measures.predictions,

@@ -15,8 +15,6 @@ from lacuna.confidence.modelling.audit_sites import chance_of, fit_sites
 from lacuna.kb.relation import Floats, Mask, among
 
 _TAIL = 0.025
-_LEAST_AUDITED = 0.9
-"""The share of a rule's unknown pairs that must have had a chance to be drawn."""
 
 
 class Intervals(NamedTuple):
@@ -79,15 +77,9 @@ class Posterior:
         value, low, high = self.count(csr_array(np.ones((len(self.prior.pool), 1))))
         return float(value[0]), float(low[0]), float(high[0])
 
-    def covers(self, audited: Mask | None = None) -> Mask:
-        """Which rules the audit speaks for, if it drew from the predictions of those `audited`, or of all.
-
-        It takes one answer, and that nine in ten of a rule's unknown pairs could have been drawn.
-        """
-        pool = self.prior.pool
-        drawable = pool.unknown if audited is None else pool.unknown & (pool.members @ audited > 0)
-        enough = pool.total(drawable) >= _LEAST_AUDITED * pool.total(pool.unknown)
-        return enough & (pool.sizes > 0) & bool(len(self.answered))
+    def covers(self) -> Mask:
+        """Which of the pool's rules the audit speaks for. It takes one answer."""
+        return (self.prior.pool.sizes > 0) & bool(len(self.answered))
 
     def probabilities(self, rows: Rows | None = None) -> Floats:
         """The chance that each of these pairs of the pool is true, or each of all."""

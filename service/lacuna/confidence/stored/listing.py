@@ -97,11 +97,12 @@ def write_selected(
 ) -> RulesWritten:
     from lacuna.exchange.exporting import destination
     from lacuna.rules.writing import CountedRule, format_of_path, write_rules
+    from lacuna.rules.writing.printed import write_printed
 
     format = format or format_of_path(file if isinstance(file, Path | str) else "")
     details: Sequence[dict[str, Any]] = [{}] * len(selected.rules)
     if format in ("json", "csv"):
-        details = _details(store, selected.rules)
+        details = _details(store, selected)
     counted = [
         CountedRule(
             rule, m.support, m.predictions, m.pca_body_size, m.pca_side, m.head_coverage, best.value, more
@@ -110,8 +111,13 @@ def write_selected(
     ]
     with destination(file) as stream:
         done = write_rules(counted, stream, format, selected.catalog, headline=headline)
-    left_out = done.left_out + len(selected.uncounted)
-    return RulesWritten(format=format, written=done.written, left_out=left_out, warnings=done.warnings)
+        # The printed form needs no counts, so a backup in it misses no rule.
+        bare = [each.rule for each in selected.uncounted] if format == "text" else []
+        write_printed(bare, stream, selected.catalog)
+    left_out = done.left_out + len(selected.uncounted) - len(bare)
+    return RulesWritten(
+        format=format, written=done.written + len(bare), left_out=left_out, warnings=done.warnings
+    )
 
 
 def describe_uncounted(store: Store, rules: Sequence[StoredRule]) -> str:
@@ -121,7 +127,8 @@ def describe_uncounted(store: Store, rules: Sequence[StoredRule]) -> str:
     )
 
 
-def _details(store: Store, rules: Sequence[ScoredRule]) -> list[dict[str, Any]]:
+def _details(store: Store, selected: Selected) -> list[dict[str, Any]]:
+    rules = selected.rules
     labels = label_rules(store, rules)
     weighted = {"icw", "ipw", "ipw_pca"} if any(each.measures.weighted for each in rules) else set()
     return [
@@ -130,7 +137,7 @@ def _details(store: Store, rules: Sequence[ScoredRule]) -> list[dict[str, Any]]:
             **each.measures.estimates.model_dump(include=weighted),
             "id": each.id,
             "origin": each.origin,
-            "text": describe_rule(each.rule, labels),
+            "text": describe_rule(each.rule, labels, selected.catalog.prefixes),
         }
         for each in rules
     ]
@@ -138,9 +145,8 @@ def _details(store: Store, rules: Sequence[ScoredRule]) -> list[dict[str, Any]]:
 
 def _select(store: Store, request: RuleSelection, progress: Progress) -> Selected:
     check_order(store, request)
-    catalog = store.catalog()
     heads = None if request.head is None else {find_head(store, request.head, "head")}
-    used = set(spellings(request.uses, catalog.prefixes)) if request.uses else None
+    used = _terms_meant(store, request.uses) if request.uses else None
 
     def matches(each: ScoredRule | StoredRule) -> bool:
         rule = each.rule
@@ -163,3 +169,15 @@ def _select(store: Store, request: RuleSelection, progress: Progress) -> Selecte
         pca=request.min_pca,
     )
     return Selected.of(store, scores, ranked(rules, request.sort), list(filter(matches, scores.uncounted)))
+
+
+def _terms_meant(store: Store, text: str) -> set[str]:
+    """A predicate or a constant by its term, or else a predicate by its name."""
+    catalog = store.catalog()
+    terms = set(spellings(text, catalog.prefixes))
+    rules = (each.rule for each in stored_rules(store).by_id.values())
+    if store.find_terms(catalog, [text]) or any(
+        not terms.isdisjoint((*r.predicates, *r.constants)) for r in rules
+    ):
+        return terms
+    return {find_head(store, text, "uses")}

@@ -9,6 +9,7 @@ from lacuna.kb.catalog import Catalog
 from lacuna.rules.printing import print_rule
 from lacuna.rules.writing.counted import CountedRule, WrittenRules
 from lacuna.rules.writing.spelling import write_lines
+from lacuna_cypher import Rule
 
 _MEASURES = (
     "confidence",
@@ -23,8 +24,12 @@ _MEASURES = (
 
 
 def write_text(results: Sequence[CountedRule], stream: IO[bytes], catalog: Catalog) -> WrittenRules:
-    write_lines((print_rule(result.rule, catalog.prefixes) for result in results), stream)
+    write_printed([result.rule for result in results], stream, catalog)
     return WrittenRules(len(results), 0, [])
+
+
+def write_printed(rules: Sequence[Rule], stream: IO[bytes], catalog: Catalog) -> None:
+    write_lines((print_rule(rule, catalog.prefixes) for rule in rules), stream)
 
 
 def write_json(results: Sequence[CountedRule], stream: IO[bytes], catalog: Catalog) -> WrittenRules:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import starmap
 from urllib.parse import unquote, urlsplit
 
 import neo4j
@@ -21,12 +22,15 @@ from lacuna.exchange.blank_names import Quad, in_batches
 from lacuna.exchange.logins import find_login, public_url
 from lacuna.exchange.property_mapping import Mapper
 from lacuna.exchange.reading import Reading
+from lacuna.kb.catalog import Predicate
+from lacuna.kb.database import is_unreachable
 from lacuna.kb.encoding import DEFAULT_GRAPH, Batch
 from lacuna.kb.nodes import BATCH_SIZE
 from lacuna.kb.schema import FORMAT, Meta
 from lacuna.kb.store import Store
 from lacuna_cypher.named import query
 
+_ADDRESS = "Write it as neo4j://HOST:PORT/DATABASE or bolt://HOST:PORT/DATABASE, for Neo4j 5.7 or later."
 _LOGIN = "LACUNA_SOURCE_HOST, LACUNA_SOURCE_USER and LACUNA_SOURCE_PASSWORD"
 
 
@@ -69,7 +73,7 @@ def _read_knowledge_base(session: neo4j.Session, meta: Meta, name: str, reading:
         raise InputError("A newer Lacuna wrote this database. Upgrade Lacuna.", source=name)
     if "pending" in meta:
         raise _changed(name)
-    predicates = {kind: term for _, term, kind, _, _ in session.run(query("read.predicates"))}
+    predicates = {p.type: p.term for p in starmap(Predicate, session.run(query("read.predicates")))}
     for subject, kind, object, graphs in session.run(query("source.facts")):
         if kind not in predicates:
             raise _changed(name)
@@ -99,14 +103,18 @@ def _connect(uri: str, reading: Reading) -> Iterator[neo4j.Session]:
     user = unquote(parts.username or "") or login.user or "neo4j"
     auth = neo4j.basic_auth(user, login.password) if login.password else None
     try:
+        driver = neo4j.GraphDatabase.driver(
+            parts._replace(netloc=parts.netloc.rpartition("@")[2], path="").geturl(),
+            auth=neo4j.bearer_auth(login.token) if login.token else auth,
+            telemetry_disabled=True,
+            notifications_min_severity="OFF",
+            connection_timeout=10,
+        )
+    except (ConfigurationError, ValueError):
+        raise InputError(_ADDRESS, source=name) from None
+    try:
         with (
-            neo4j.GraphDatabase.driver(
-                parts._replace(netloc=parts.netloc.rpartition("@")[2], path="").geturl(),
-                auth=neo4j.bearer_auth(login.token) if login.token else auth,
-                telemetry_disabled=True,
-                notifications_min_severity="OFF",
-                connection_timeout=10,
-            ) as driver,
+            driver,
             driver.session(
                 database=unquote(parts.path.strip("/")) or None,
                 default_access_mode=neo4j.READ_ACCESS,
@@ -117,15 +125,14 @@ def _connect(uri: str, reading: Reading) -> Iterator[neo4j.Session]:
     except AuthError:
         raise InputError(f"Neo4j refused the login. Check {_LOGIN}.", source=name) from None
     except ConfigurationError:
-        reason = (
-            "Write it as neo4j://HOST:PORT/DATABASE or bolt://HOST:PORT/DATABASE, for Neo4j 5.7 or later."
-        )
-        raise InputError(reason, source=name) from None
+        raise InputError(_ADDRESS, source=name) from None
     except BrokenRecordError as error:
         raise InputError(f"A property cannot be read: {error.__cause__}.", source=name) from None
     except ClientError as error:
         raise InputError(f"Neo4j refused: {error.message}", source=name) from None
     except Neo4jError as error:
         raise UnavailableError(f"{name}: Neo4j failed: {error.message}") from None
-    except (DriverError, ValueError):
+    except (DriverError, ValueError) as error:
+        if not is_unreachable(error):
+            raise
         raise UnavailableError(f"{name}: Neo4j does not answer. Check the host and the port.") from None

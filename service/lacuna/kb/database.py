@@ -125,7 +125,9 @@ class Database:
                 bookmark_manager=driver.execute_query_bookmark_manager,
             ) as session:
                 yield session
-        except DriverError as error:
+        except (DriverError, ValueError) as error:
+            if not is_unreachable(error):
+                raise
             self._forget(driver)
             hint = "See `lacuna db status`." if self._server else "Check that LACUNA_NEO4J_URI is up."
             raise ConnectionLostError(f"Neo4j does not answer. {hint}") from error
@@ -164,6 +166,11 @@ class Database:
             # The driver's message may quote the URI, and with it a password.
             reason = "Write it as bolt://HOST:PORT or neo4j://HOST:PORT, without a user or password."
             raise InputError(reason, field="LACUNA_NEO4J_URI") from None
+
+
+def is_unreachable(error: Exception) -> bool:
+    """Whether the driver could not reach its server. Some failures to look up a host are a `ValueError`."""
+    return isinstance(error, DriverError) or isinstance(error.__cause__, OSError)
 
 
 def _versioned(text: str) -> str:

@@ -34,7 +34,7 @@ def time_searches(home: Path) -> None:
     with KnowledgeBase(home) as kb:
         snapshot, rng = kb.store.snapshot(), random.Random(0)
         terms = [snapshot.terms[number] for number in rng.choices(snapshot.subjects, k=200)]
-        texts = [name[: rng.randint(1, 12)] for name in kb.entities.names(terms).labels.values()]
+        texts = [name[: rng.randint(1, 12)] for name in kb.entities.names(terms).names.values()]
         report("search, Python", texts, kb.entities.search)
     serve = [LACUNA, "serve", "--home", home, "--port", "0", "--json"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server, requests.Session() as session:

@@ -11,10 +11,8 @@ CAP_MB = 300
 
 
 def capped(run_cli, *args):
-    # Each of OpenBLAS's threads reserves memory that would count against the cap.
     return run_cli(
         *args,
-        env={"OPENBLAS_NUM_THREADS": "1"},
         prefix=["sh", "-c", f'ulimit -d {CAP_MB * 1024}; exec "$@"', "-"],
     )
 

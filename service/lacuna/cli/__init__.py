@@ -1,6 +1,7 @@
 """The `lacuna` command. Exit status is 0, 2 for a user's mistake and 1 for anything else."""
 
 import logging
+import os
 import signal
 import sys
 from importlib import import_module
@@ -59,6 +60,8 @@ def lacuna(home: Path | None) -> None:
 
 
 def main() -> None:
+    # Lacuna's matrices are small, and idle BLAS threads spin on the cores that Neo4j needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The driver logs each lost connection, which Lacuna reports in its own words.
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)
     # As with Ctrl+C, work that is under way undoes itself.

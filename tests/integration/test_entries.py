@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from lacuna import KnowledgeBase
 from lacuna.kb.entries import Entries
 
 
@@ -23,3 +24,15 @@ def test_concurrent_edits_see_each_other(kb):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(add_one, range(12)))
     assert kb.store.entries.read("count").values == {"n": "12"}
+
+
+def test_a_request_sees_its_own_writes_and_the_next_sees_everyones(kb, neo4j, tmp_path):
+    entries = kb.store.entries
+    with KnowledgeBase(tmp_path, **neo4j) as other, kb.store.database.one_request():
+        assert entries.read("note").values == {}
+        entries.update("note", lambda _: {"a": "1"})
+        assert entries.read("note").values == {"a": "1"}
+        other.store.entries.update("note", lambda _: {"b": "2"})
+        entries.update("note", lambda now: {"c": now["b"]})
+        other.store.entries.update("note", lambda _: {"a": None})
+    assert entries.read("note").values == {"b": "2", "c": "2"}

@@ -10,7 +10,7 @@ from lacuna.answers.events import EVENT, Answer, Close, Event, NewAnswer, Undo
 from lacuna.answers.state import Answers
 from lacuna.errors import InputError, NotFoundError
 from lacuna.kb.database import Transaction
-from lacuna.kb.schema import new_change_id, read_meta
+from lacuna.kb.schema import new_change_id, recent_meta
 from lacuna.kb.store import Store
 from lacuna_cypher.named import query
 
@@ -22,7 +22,7 @@ _known: "WeakKeyDictionary[Store, Answers]" = WeakKeyDictionary()
 
 def read_answers(store: Store) -> Answers:
     """The present state. It is the same object until the ledger grows."""
-    return _catch_up(store, read_meta(store.database).get("ledger_version", 0), store.database.run)
+    return _catch_up(store, recent_meta(store.database).get("ledger_version", 0), store.database.run)
 
 
 def record_answers(store: Store, session: str, who: str, answers: Sequence[NewAnswer]) -> Answers:

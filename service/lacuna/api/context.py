@@ -7,6 +7,8 @@ from lacuna.knowledge_base import KnowledgeBase
 
 def attach_kb(app: Flask, kb: KnowledgeBase) -> None:
     app.extensions["lacuna"] = kb
+    # Each request's reads of what users have stored then share one round trip to Neo4j.
+    app.wsgi_app = kb.store.database.one_request()(app.wsgi_app)  # type: ignore[method-assign]
 
 
 def current_kb() -> KnowledgeBase:

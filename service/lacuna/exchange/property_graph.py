@@ -26,7 +26,7 @@ from lacuna.kb.catalog import Predicate
 from lacuna.kb.database import is_unreachable
 from lacuna.kb.encoding import DEFAULT_GRAPH, Batch
 from lacuna.kb.nodes import BATCH_SIZE
-from lacuna.kb.schema import FORMAT, Meta
+from lacuna.kb.schema import FORMAT, Meta, choose_meta
 from lacuna.kb.store import Store
 from lacuna_cypher.named import query
 
@@ -85,8 +85,7 @@ def _read_knowledge_base(session: neo4j.Session, meta: Meta, name: str, reading:
 
 
 def _find_meta(session: neo4j.Session) -> Meta | None:
-    nodes: list[Meta] = session.run(query("schema.meta")).value()
-    return next((node for node in nodes if node.get("key") == "meta" and "format" in node), None)
+    return choose_meta(session.run(query("schema.meta")))
 
 
 def _changed(name: str) -> UnavailableError:

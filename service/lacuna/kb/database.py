@@ -48,6 +48,20 @@ class Database:
         self._server = None if settings.neo4j_uri else ManagedServer(settings, progress)
         self._lock = threading.RLock()
         self._driver: neo4j.Driver | None = None
+        self._request = threading.local()
+
+    @contextmanager
+    def one_request(self) -> Iterator[None]:
+        """Within this, `recall` reuses this thread's reads. Nothing in it is older than the request."""
+        self._request.rows = {}
+        try:
+            yield
+        finally:
+            del self._request.rows
+
+    def recall(self, text: str) -> list[Record]:
+        """As `run`, but what this request last read will do, unless it has written since."""
+        return self._remembered().get(text) or self.run(text)
 
     def run(self, text: str, **parameters: Any) -> list[Record]:
         """Run a query that is safe to repeat: it is tried again after a lost connection."""
@@ -81,6 +95,8 @@ class Database:
                 if timeout_seconds and _timed_out(error):
                     raise TimeoutError from None
                 raise
+            finally:
+                self._remembered().clear()
             if not commit:
                 transaction.rollback()
 
@@ -113,7 +129,13 @@ class Database:
 
     def _run(self, text: str, parameters: dict[str, Any]) -> list[Record]:
         with self._session() as session:
-            return list(session.run(_versioned(text), parameters))
+            rows = list(session.run(_versioned(text), parameters))
+        if not parameters:
+            self._remembered()[text] = rows
+        return rows
+
+    def _remembered(self) -> dict[str, list[Record]]:
+        return getattr(self._request, "rows", {})
 
     @contextmanager
     def _session(self, access: str = neo4j.WRITE_ACCESS) -> Iterator[neo4j.Session]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from lacuna.kb.database import Database
-from lacuna.kb.schema import new_change_id, read_meta
+from lacuna.kb.schema import Meta, new_change_id, read_meta, recent_meta
 from lacuna_cypher.named import query
 
 
@@ -26,12 +26,12 @@ class Entries:
 
     def read(self, kind: str) -> Stored:
         """All entries of a kind, as one write left them."""
-        version = self._version(kind)
+        version = _version(recent_meta(self._database), kind)
         if not version:
             return Stored(0, {})
         while kind not in self._known or self._known[kind].version != version:
             [(keys, values)] = self._database.run(query("entries.read"), kind=kind)
-            before, version = version, self._version(kind)
+            before, version = version, _version(read_meta(self._database), kind)
             if version == before:
                 self._known[kind] = stored = Stored(version, dict(zip(keys, values, strict=True)))
                 return stored
@@ -59,9 +59,10 @@ class Entries:
             version, {key: value for key, value in present.items() if key not in old} | new
         )
 
-    def _version(self, kind: str) -> int:
-        version: int = read_meta(self._database).get(_property(kind), 0)
-        return version
+
+def _version(meta: Meta, kind: str) -> int:
+    version: int = meta.get(_property(kind), 0)
+    return version
 
 
 def _property(kind: str) -> str:

@@ -1,9 +1,11 @@
 """The meta node, which marks a database as Lacuna's and holds its format version and revision."""
 
 import secrets
+from collections.abc import Iterable
 from typing import Any
 from uuid import uuid4
 
+from neo4j import Record
 from neo4j.exceptions import ClientError
 
 from lacuna.errors import StorageError, UnavailableError
@@ -29,6 +31,12 @@ def read_meta(database: Database) -> Meta:
     return meta
 
 
+def recent_meta(database: Database) -> Meta:
+    """The meta node as of any moment of this request. It cannot tell whether something changed meanwhile."""
+    meta = choose_meta(database.recall(query("schema.meta")))
+    return meta if meta and meta["format"] <= FORMAT else read_meta(database)
+
+
 def postpone_indexes(database: Database) -> None:
     """Drop the indexes of terms while a change is pending. The next `read_meta` after it builds them."""
     for name in ("mark_unindexed", "drop_resources", "drop_literals"):
@@ -47,7 +55,12 @@ def new_change_id() -> int:
 
 
 def _find_meta(database: Database) -> Meta | None:
-    nodes: list[Meta] = [row["meta"] for row in database.run(query("schema.meta"))]
+    return choose_meta(database.run(query("schema.meta")))
+
+
+def choose_meta(rows: Iterable[Record]) -> Meta | None:
+    """Lacuna's own among the rows of `schema.meta`. Other data may use the same label."""
+    nodes: list[Meta] = [row["meta"] for row in rows]
     return next((node for node in nodes if node.get("key") == "meta" and "format" in node), None)
 
 

@@ -1,5 +1,6 @@
-"""What the benchmarks share: throwaway workspaces, timed commands and generated graphs."""
+"""What the benchmarks share: throwaway workspaces, timed commands, and data read or generated."""
 
+import gzip
 import subprocess
 import sys
 import threading
@@ -10,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
+import click
 import numpy as np
 import psutil
 
@@ -17,6 +19,13 @@ from lacuna.kb.managed import ManagedServer
 from lacuna.settings import Settings
 
 LACUNA = Path(sys.executable).with_name("lacuna")
+
+data_option = click.option(
+    "--data",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    required=True,
+    help="A folder with train, valid and test files, as .tsv or .tsv.gz.",
+)
 
 
 class Run(NamedTuple):
@@ -68,6 +77,17 @@ def workspace() -> Iterator[Settings]:
             yield settings
         finally:
             ManagedServer(settings).stop()
+
+
+def read_triples(folder):
+    triples = set()
+    for split in ("train", "valid", "test"):
+        paths = sorted(folder.glob(f"{split}.tsv*"))
+        if not paths:
+            raise click.UsageError(f"{folder} has no {split}.tsv or {split}.tsv.gz.")
+        with (gzip.open if paths[0].suffix == ".gz" else open)(paths[0], "rt", encoding="utf-8-sig") as lines:
+            triples.update(tuple(line.rstrip("\n").split("\t")) for line in lines if line.strip())
+    return sorted(triples)
 
 
 def write_graph(path: Path, num_facts: int, num_predicates: int = 50, seed: int = 0) -> Path:

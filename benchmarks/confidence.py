@@ -10,11 +10,10 @@ import multiprocessing
 import os
 import time
 from collections import defaultdict
-from pathlib import Path
 
 import click
 import numpy as np
-from questions import read_triples
+from common import data_option, read_triples
 
 from lacuna.compiled import num_cores
 from lacuna.confidence.modelling.audit_answers import Answers
@@ -54,12 +53,7 @@ SUPPORTED = 10
 
 
 @click.command(help=__doc__)
-@click.option(
-    "--data",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    required=True,
-    help="A folder with train, valid and test files, as .tsv or .tsv.gz.",
-)
+@data_option
 @click.option(
     "--draws", type=click.IntRange(1), default=10, show_default=True, help="For the five mechanisms."
 )

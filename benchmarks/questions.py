@@ -5,14 +5,13 @@ The answers are simulated from the entities' hidden facts, so a true but unrecor
     python benchmarks/questions.py --data FOLDER
 """
 
-import gzip
 import time
 import zlib
 from collections import defaultdict
-from pathlib import Path
 
 import click
 import numpy as np
+from common import data_option, read_triples
 
 from lacuna.interview.asking import claim_of
 from lacuna.interview.choosing import MODELS, choose_questions
@@ -27,12 +26,7 @@ REMAINDERS = {"test": 0, "validation": 1}
 
 
 @click.command(help=__doc__)
-@click.option(
-    "--data",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    required=True,
-    help="A folder with train, valid and test files, as .tsv or .tsv.gz.",
-)
+@data_option
 @click.option("--split", type=click.Choice(list(REMAINDERS)), default="test", show_default=True)
 @click.option("--entities", type=click.IntRange(1), default=300, show_default=True)
 @click.option("--model", "models", type=click.Choice(list(MODELS)), multiple=True, help="By default, all.")
@@ -51,17 +45,6 @@ def main(data, split, entities, models):
             f"{calibration_error(probability[asked], yes[asked]):7.3f}{milliseconds:8.1f}",
             flush=True,
         )
-
-
-def read_triples(folder):
-    triples = set()
-    for split in ("train", "valid", "test"):
-        paths = sorted(folder.glob(f"{split}.tsv*"))
-        if not paths:
-            raise click.UsageError(f"{folder} has no {split}.tsv or {split}.tsv.gz.")
-        with (gzip.open if paths[0].suffix == ".gz" else open)(paths[0], "rt", encoding="utf-8-sig") as lines:
-            triples.update(tuple(line.rstrip("\n").split("\t")) for line in lines if line.strip())
-    return sorted(triples)
 
 
 def hold_out(triples, split, num_entities):

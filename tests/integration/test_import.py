@@ -158,8 +158,8 @@ def test_a_packed_file_shows_progress(run_cli, tmp_path):
     assert "Reading facts" in run.stderr
 
 
-def test_no_fact_is_lost_between_batches(kb, driver, tmp_path):
-    size = 2 * BATCH_SIZE + 1
+@pytest.mark.parametrize("size", [2 * BATCH_SIZE, 4 * BATCH_SIZE + 1])
+def test_no_fact_is_lost_between_batches(kb, driver, tmp_path, size):
     (tmp_path / "a.nt").write_text(triples(size))
     assert kb.import_files(tmp_path / "a.nt").added == kb.stats().facts == size
     assert driver.execute_query("RETURN COUNT { ()-->() }").records[0][0] == size
@@ -169,16 +169,16 @@ def test_small_imports_share_their_cypher_and_are_all_listed(kb, turtle, monkeyp
     texts, versioned = set(), database._versioned
     monkeypatch.setattr(database, "_versioned", lambda text: texts.add(text) or versioned(text))
     sizes = []
-    for number in range(30):
+    for number in range(1000):
         kb.import_files(turtle(f":s{number} :p :o ."))
         sizes.append(len(texts))
     assert sizes[2] == sizes[-1] < 25
-    assert kb.stats().facts == 30
+    assert kb.stats().facts == 1000
 
-    first = kb.imports(limit=15)
+    first = kb.imports(limit=500)
     kb.import_files(turtle(":s0 :p :o ."))
-    second = kb.imports(first.next_cursor, 15)
-    assert [record.revision for record in first.imports + second.imports] == list(range(30, 0, -1))
+    second = kb.imports(first.next_cursor, 500)
+    assert [record.revision for record in first.imports + second.imports] == list(range(1000, 0, -1))
     assert (second.next_cursor, kb.imports(limit=1).imports[0].added) == (None, 0)
 
 

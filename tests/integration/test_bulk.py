@@ -62,9 +62,15 @@ def test_the_life_of_a_built_database(managed):
     assert not list(managed.store.settings.home.glob("neo4j/draft-*"))
 
     stages = set()
-    assert load(managed, QUADS, lambda stage, *_: stages.add(stage)) == (4, 0, 1)
+
+    def interrupt_too_late(stage, done, total):
+        stages.add(stage)
+        if stage == "Indexing":
+            raise KeyboardInterrupt
+
+    assert load(managed, QUADS, interrupt_too_late) == (4, 0, 1)
     assert stored_quads(managed) == QUADS
-    assert "Writing facts" not in stages
+    assert stages & {"Writing facts", "Indexing"} == {"Indexing"}
     assert managed.store.catalog().prefixes["x"] == "y"
     assert len(managed.store.database.run("SHOW CONSTRAINTS")) == 4
 

@@ -26,7 +26,7 @@ def build_database(
     record: Mapping[str, Any],
     progress: Progress,
 ) -> bool:
-    """Make these facts revision 1 of the KB, as `write_facts` would.
+    """Make these facts revision 1 of the KB, as `write_facts` would. The server is left stopped.
 
     Returns False, with nothing changed, unless the server is managed, holds nothing and has no other user.
     """
@@ -54,14 +54,9 @@ def build_database(
         return ImportFiles(nodes, _write_facts(folder / "facts.csv", facts, predicates, progress))
 
     try:
-        built = store.database.replace(write_files, progress)
+        return store.database.replace(write_files, progress)
     except UnsuitableError:
         return False
-    if built:
-        store.database.connect()
-        progress("Indexing", 0, None)
-        store.catalog()
-    return built
 
 
 def _write_terms(folder: Path, terms: Sequence[str], progress: Progress) -> dict[str, Path]:

@@ -1,11 +1,13 @@
 """Storing an import by the quickest safe way, with a record of it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from lacuna.kb.bulk import build_database
 from lacuna.kb.encoding import EncodedFacts
+from lacuna.kb.schema import read_meta
 from lacuna.kb.store import Store
 from lacuna.kb.writer import Written, write_facts
 from lacuna.progress import Progress, silent
@@ -35,8 +37,9 @@ def load_facts(
     """Add the facts and a record with `details` in one change."""
     record = {"time": datetime.now(UTC).isoformat(timespec="seconds"), "details": details}
     if len(facts) >= MIN_BULK_FACTS and build_database(store, facts, prefixes, record, progress):
+        _make_ready(store, progress)
         return Written(len(facts), 0, 1)
-    return write_facts(
+    written = write_facts(
         store,
         facts,
         prefixes=prefixes,
@@ -45,9 +48,22 @@ def load_facts(
             query("loads.record"), record={**record, "added": written.added, "revision": written.revision}
         ),
     )
+    _make_ready(store, silent)  # A job's progress may raise to cancel, and it is too late for that.
+    return written
 
 
 def list_loads(store: Store, before: int | None, limit: int) -> list[Load]:
     """The records with a number under `before`, newest first."""
     store.catalog()
     return [Load(*row) for row in store.database.run(query("loads.list"), before=before, limit=limit)]
+
+
+def _make_ready(store: Store, progress: Progress) -> None:
+    """Start the server and build postponed indexes, so that the next command need not.
+
+    The facts are stored by now. Ctrl+C only ends the wait, and must not make the import look failed.
+    """
+    with suppress(KeyboardInterrupt):
+        store.database.connect()
+        progress("Indexing", 0, None)
+        read_meta(store.database)

@@ -13,7 +13,7 @@ from lacuna.kb.database import Database, Transaction
 from lacuna.kb.encoding import DEFAULT_GRAPH, EncodedFacts, encode, group_rows
 from lacuna.kb.nodes import BATCH_SIZE, Nodes, find_nodes, term_batches
 from lacuna.kb.relation import Counts, Mask
-from lacuna.kb.schema import postpone_indexes, read_meta
+from lacuna.kb.schema import postpone_indexes
 from lacuna.kb.store import Store
 from lacuna.progress import Progress, silent
 from lacuna_cypher.named import query
@@ -65,7 +65,7 @@ def write_facts(
         new_terms = np.flatnonzero(adding.nodes.ids < 0)
         # Every new predicate has a new fact, so the registry's ids stay dense.
         change = Change(store.database, catalog, list(touched), len(new_terms))
-        if reindex := len(new_terms) > max(_MIN_TERMS_TO_REINDEX, catalog.num_terms):
+        if len(new_terms) > max(_MIN_TERMS_TO_REINDEX, catalog.num_terms):
             postpone_indexes(store.database)
         _create_terms(change, adding, new_terms, catalog.num_terms, progress)
         _create_facts(change, adding, new_rows, catalog.num_terms, prompted, progress)
@@ -80,8 +80,6 @@ def write_facts(
                 last.run(query("write.note_prompted"), change=change.id)
             if finish:
                 finish(last, written)
-    if reindex:
-        read_meta(store.database)
     return written
 
 

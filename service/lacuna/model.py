@@ -33,6 +33,22 @@ class Model(BaseModel):
             raise input_error(error) from None
 
 
+class Fault(Model):
+    """What clients are told of an error, in a problem document or a failed job."""
+
+    detail: str
+    """The cause and the fix."""
+    field: str | None = None
+    """The faulty field of the request, such as `rules.2`."""
+    line: int | None = None
+    """Counted from 1, in the field's text, or in the body if there is no field."""
+    column: int | None = None
+    excerpt: str | None = None
+    """The text of that line."""
+    setting: str | None = None
+    """The environment variable that raises the limit."""
+
+
 def input_error(error: ValidationError) -> InputError:
     """The first fault that pydantic found, with its field."""
     fault = error.errors()[0]

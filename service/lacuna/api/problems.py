@@ -11,30 +11,19 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound, Reque
 from lacuna.api.bodies import MalformedBodyError
 from lacuna.errors import InputError, LacunaError, LimitError, NotFoundError, UnavailableError, did_you_mean
 from lacuna.memory import describe_exhaustion
-from lacuna.model import Model, input_error
+from lacuna.model import Fault, input_error
 
 MEDIA_TYPE = "application/problem+json"
 _RETRY_SECONDS = 5
 _log = logging.getLogger(__name__)
 
 
-class Problem(Model):
+class Problem(Fault):
     """An error, as RFC 9457 describes it. A member that does not apply is left out."""
 
     type: str = "about:blank"
     title: str
     status: int
-    detail: str
-    """The cause and the fix."""
-    field: str | None = None
-    """The faulty field of the request, such as `rules.2`."""
-    line: int | None = None
-    """Counted from 1, in the field's text, or in the body if there is no field."""
-    column: int | None = None
-    excerpt: str | None = None
-    """The text of that line."""
-    setting: str | None = None
-    """The environment variable that raises the limit."""
 
     @classmethod
     def of(cls, status: int, cause: str | InputError) -> "Problem":

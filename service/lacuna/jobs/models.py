@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from lacuna.model import Model
+from lacuna.model import Fault, Model
 from lacuna.paging import Page
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -16,15 +16,8 @@ class JobProgress(Model):
     """Null if it is not known."""
 
 
-class JobError(Model):
+class JobError(Fault):
     """Why a job failed, in the members of a problem document."""
-
-    detail: str
-    field: str | None = None
-    line: int | None = None
-    column: int | None = None
-    excerpt: str | None = None
-    setting: str | None = None
 
 
 class JobSummary(Model):

@@ -1,0 +1,1 @@
+"""Predicting missing facts: signals, the ranker, proofs, probabilities and evaluation."""

@@ -1,0 +1,61 @@
+"""The facts that prediction works on: knowledge only, with each family of twins as one predicate."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lacuna.kb.relation import Counts, Relation, among
+from lacuna.profile.profile import Profile
+from lacuna.rules.matcher.index import Index, build_index
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Immutable. It has the snapshot's ids, which outlast revisions, and the steps of `Index`."""
+
+    profile: Profile
+    relations: Sequence[Relation]
+    """By predicate id. Only the leader of a family has facts; a symmetric one has them both ways."""
+
+    @classmethod
+    def of(cls, profile: Profile) -> "Graph":
+        relations = [Relation.of()] * len(profile.snapshot.relations)
+        for predicate in profile.leading:
+            relations[predicate.id] = profile.merged(predicate.id)
+        return cls(profile, relations)
+
+    @property
+    def num_terms(self) -> int:
+        return len(self.profile.snapshot.terms)
+
+    @property
+    def num_steps(self) -> int:
+        return 2 * len(self.relations)
+
+    @cached_property
+    def index(self) -> Index:
+        return build_index(self.relations, self.num_terms)
+
+    @cached_property
+    def starts(self) -> Counts:
+        """All the neighbours of term `t` are `index.terms[starts[t]:starts[t + 1]]`."""
+        return self.index.slot_starts[self.index.term_slots]
+
+    @cached_property
+    def degrees(self) -> Counts:
+        return np.diff(self.starts)
+
+    def step(self, predicate: int, backwards: bool = False) -> int:
+        """The step that leads from a predicate's subjects to its objects, or back, by way of its leader."""
+        leader = self.profile.leader(predicate)
+        return 2 * leader.predicate + (leader.inverse != backwards)
+
+    def hiding(self, hidden: Mapping[int, Relation]) -> "Graph":
+        """The graph without these facts of leaders. Give a symmetric fact both ways."""
+        relations = list(self.relations)
+        for predicate, facts in hidden.items():
+            keys = relations[predicate].keys
+            relations[predicate] = Relation.from_keys(keys[~among(keys, facts.keys)])
+        return replace(self, relations=relations)

@@ -1,0 +1,138 @@
+"""Linear co-occurrence: a ridge regression of every trait on all the others, without a dense table of terms.
+
+Peers, which share a term's rare traits, give a first estimate of all its traits. A dense regression among the
+common traits, whose number is capped, corrects it from what the peers leave unexplained. A missing fact is two
+missing traits, one at each end, so it is scored forwards from the query and backwards from the candidate.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from lacuna.compiled import in_threads
+from lacuna.kb.relation import Counts, Ids, among
+from lacuna.predict.graph import Graph
+from lacuna.predict.signals import Features, Queries, Shortlists
+from lacuna.predict.signals.linear_rows import Rows, regress
+from lacuna.predict.signals.linear_scores import NAMES, Model, describe, propose, rank_holders
+from lacuna.predict.signals.linear_table import Floats, common_traits, table_of
+from lacuna.progress import Progress, silent
+from lacuna.rules.matcher.index import Index, holds, neighbours
+
+STAGE = "Fitting the linear model"
+CHUNK = 4096
+NUM_PROPOSED = 40
+"""In each direction."""
+NUM_LIKELY = 100
+SHRINK = 1.0
+MAX_SHARED = 10
+
+
+def fit_linear(graph: Graph, progress: Progress = silent) -> "Linear":
+    """Time and memory grow linearly with the facts. The result does not depend on the number of threads."""
+    vocabulary = common_traits(graph)
+    table = table_of(graph, vocabulary)
+    chunks = np.array_split(np.arange(graph.num_terms, dtype=np.int32), graph.num_terms // CHUNK + 1)
+    parts = []
+    for part in in_threads(lambda terms: regress(table, terms), chunks):
+        parts.append(part)
+        progress(STAGE, len(parts), len(chunks) + 1)
+    peers, residuals = (_stacked(rows) for rows in zip(*parts, strict=True))
+    inverse = _invert(residuals, table.ridges, len(vocabulary))
+    likely = np.full((len(vocabulary), NUM_LIKELY), -1, np.int32)
+    rank_holders(table, residuals, inverse, likely, np.zeros(likely.shape, np.float32))
+    progress(STAGE, len(chunks) + 1, len(chunks) + 1)
+    return Linear(vocabulary, inverse, likely, *peers, *residuals)
+
+
+class Peer(NamedTuple):
+    """A term that is like one end of a missing fact, and has that fact with the other end."""
+
+    term: int
+    backwards: bool
+    """Whether it is like the candidate, and the step leads to it from the query's term. Otherwise it is like
+    the query's term, and the step leads from it to the candidate."""
+    weight: float
+    shared: list[tuple[int, int]]
+    """The (step, target) pairs that it shares with the term that it is like, the rarest first."""
+
+
+class Linear(NamedTuple):
+    """A `Signal`. The query's term is regressed anew on each call, so its latest facts count."""
+
+    vocabulary: Counts
+    inverse: Floats
+    """`(I + R' R / ridges)^-1` for the residuals `R`. Row `t` over `-inverse[t, t]` predicts trait `t`."""
+    likely: Ids
+    """For each common trait, the terms that most likely lack it by mistake, padded with -1."""
+    peer_starts: Counts
+    peers: Ids
+    peer_weights: Floats
+    residual_starts: Counts
+    residual_traits: Ids
+    residuals: Floats
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return NAMES
+
+    def propose(self, graph: Graph, queries: Queries) -> Ids:
+        found = np.full((len(queries.terms), 2, NUM_PROPOSED), -1, np.int32)
+        propose(*self._arguments(graph, queries), self.likely, found, np.zeros(found.shape, np.float32))
+        return found.reshape(len(found), 2 * NUM_PROPOSED)
+
+    def describe(self, graph: Graph, queries: Queries, shortlists: Shortlists) -> Features:
+        features = np.zeros((len(shortlists.candidates), len(NAMES)), np.float32)
+        describe(*self._arguments(graph, queries), shortlists, features)
+        return features
+
+    def similar(self, graph: Graph, step: int, term: int, candidate: int, limit: int) -> list[Peer]:
+        """The peers of either end that speak for a fact, the weightiest first. All they cite is in the graph."""
+        peers, _ = regress(table_of(graph, self.vocabulary), np.array([term, candidate], np.int32))
+        found = []
+        for row, (end, way, other) in enumerate([(term, step, candidate), (candidate, step ^ 1, term)]):
+            span = slice(peers.starts[row], peers.starts[row + 1])
+            found += [
+                (float(weight), int(peer), end, bool(row))
+                for peer, weight in zip(peers.columns[span], peers.values[span], strict=True)
+                if weight > 0 and holds(graph.index, *neighbours(graph.index, peer, way), other)
+            ]
+        return [
+            Peer(peer, backwards, weight, _shared(graph, end, peer))
+            for weight, peer, end, backwards in sorted(found, reverse=True)[:limit]
+        ]
+
+    def _arguments(self, graph: Graph, queries: Queries) -> tuple[Index, Floats, Model, int, Ids, Rows, Rows]:
+        table, terms = table_of(graph, self.vocabulary), np.array(queries.terms, np.int32)
+        model = Model(
+            self.vocabulary,
+            self.inverse,
+            Rows(self.peer_starts, self.peers, self.peer_weights),
+            Rows(self.residual_starts, self.residual_traits, self.residuals),
+        )
+        return graph.index, table.ridges, model, int(queries.step), terms, *regress(table, terms)
+
+
+def _stacked(parts: tuple[Rows, ...]) -> Rows:
+    starts, columns, values = zip(*parts, strict=True)
+    sizes = np.concatenate([[0], *map(np.diff, starts)])
+    return Rows(sizes.cumsum(), np.concatenate(columns), np.concatenate(values))
+
+
+def _invert(residuals: Rows, ridges: Floats, size: int) -> Floats:
+    values = residuals.values / np.repeat(np.sqrt(ridges), np.diff(residuals.starts))
+    scaled = sparse.csr_array((values.astype(float), residuals.columns, residuals.starts), (len(ridges), size))
+    gram = (scaled.T @ scaled).toarray() + SHRINK * np.eye(size)
+    return np.ascontiguousarray(linalg.inv(gram, assume_a="pos"), np.float32)
+
+
+def _shared(graph: Graph, term: int, peer: int) -> list[tuple[int, int]]:
+    index = graph.index
+    traits = []
+    for slot in range(index.term_slots[peer], index.term_slots[peer + 1]):
+        step = int(index.slot_steps[slot])
+        theirs = index.terms[index.slot_starts[slot] : index.slot_starts[slot + 1]]
+        both = theirs[among(theirs, index.terms[slice(*neighbours(index, term, step))])]
+        traits += [(step, target) for target in both[:MAX_SHARED].tolist()]
+    return sorted(traits, key=lambda trait: graph.degrees[trait[1]])[:MAX_SHARED]

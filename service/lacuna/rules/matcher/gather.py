@@ -33,7 +33,7 @@ def collect_rows(
         begin(index, plan, predicates, starts[start], scratch)
         while left and scratch.state[LEVEL] >= 0:
             num_rows = advance(index, plan, predicates, scratch, min(left, CHUNK_ROWS))
-            found = _with_room(found, size + num_rows * width)
+            found = with_room(found, size + num_rows * width)
             for row in range(num_rows):
                 for column in range(width):
                     found[size] = scratch.rows[row, column]
@@ -62,7 +62,7 @@ def count_pairs(
     begin(index, plan, predicates, fixed, scratch)
     while scratch.state[LEVEL] >= 0:
         num_rows = advance(index, plan, predicates, scratch, CHUNK_ROWS)
-        recorded = _with_room(recorded, size + 3 * num_rows * len(heads))
+        recorded = with_room(recorded, size + 3 * num_rows * len(heads))
         size = _tally(index, plan, heads, scratch, num_rows, sizes, recorded, size)
     subjects = _side(index, heads, scratch, sizes, np.int64(plan.backwards), np.int64(0))
     objects = _side(index, heads, scratch, sizes, 1 - np.int64(plan.backwards), np.int64(1))
@@ -167,7 +167,7 @@ def split_by_head(recorded: Ids, num_heads: int) -> Recorded:
 
 
 @compiled
-def _with_room(values: NDArray[np.int32], size: int) -> NDArray[np.int32]:
+def with_room(values: NDArray[np.int32], size: int) -> NDArray[np.int32]:
     if size <= len(values):
         return values
     larger = np.empty(2 * size, np.int32)

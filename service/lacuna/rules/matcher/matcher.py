@@ -53,9 +53,17 @@ class Matcher:
     """
 
     def __init__(
-        self, snapshot: Snapshot, replaced: Mapping[int, Relation] | None = None, *, seconds: float = 30
+        self,
+        snapshot: Snapshot,
+        replaced: Mapping[int, Relation] | None = None,
+        *,
+        seconds: float = 30,
+        index: Index | None = None,
     ) -> None:
-        """`replaced` gives other facts for some predicate ids. A rule may do about `seconds` of work."""
+        """`replaced` gives other facts for some predicate ids. A rule may do about `seconds` of work.
+
+        Give the `index` of those facts if it is at hand.
+        """
         self.snapshot = snapshot
         self._replaced, self._seconds = dict(replaced or {}), seconds
         self._max_work = int(min(seconds * _WORK_PER_SECOND, 2**62))
@@ -63,7 +71,10 @@ class Matcher:
         """The facts that rules are matched against, by predicate id."""
         self._relations = [*self.relations, Relation.of()]
         self._predicate_ids = {predicate.term: predicate.id for predicate in snapshot.catalog.predicates}
-        index = None if replaced else _indexes.get(snapshot)
+        if index:  # It lacks the two steps of the predicate that stands for unknown ones.
+            index = index._replace(step_starts=np.pad(index.step_starts, (0, 2), "edge"))
+        elif not replaced:
+            index = _indexes.get(snapshot)
         self.index = index or build_index(self._relations, len(snapshot.terms))
         if not replaced:
             _indexes[snapshot] = self.index

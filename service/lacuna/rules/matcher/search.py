@@ -32,14 +32,18 @@ class Scratch(NamedTuple):
 
     @classmethod
     def fitting(cls, plan: Plan, num_terms: int) -> "Scratch":
-        """The system only backs the parts of it that are used."""
         num_levels = len(plan.context)
+        return cls.of_size(num_levels, len(plan.tests), num_levels if plan.every_proof else 2, num_terms)
+
+    @classmethod
+    def of_size(cls, num_levels: int, num_tests: int, width: int, num_terms: int) -> "Scratch":
+        """The system only backs the parts of it that are used."""
         return cls(
             np.zeros(3, np.int64),
             np.zeros((num_levels, 5), np.int64),
-            np.zeros((len(plan.tests), 2), np.int64),
+            np.zeros((num_tests, 2), np.int64),
             np.zeros((num_levels + 2, num_terms), np.int64),
-            np.empty((CHUNK_ROWS, num_levels if plan.every_proof else 2), np.int32),
+            np.empty((CHUNK_ROWS, width), np.int32),
             np.zeros((2, num_terms), np.int64),
             np.empty((2, num_terms), np.int32),
         )

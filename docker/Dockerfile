@@ -8,6 +8,8 @@ RUN python -m venv /opt/lacuna \
     && /opt/lacuna/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.13-slim
+# LightGBM, which fits the ranker, needs the OpenMP runtime.
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home lacuna && install -d -o lacuna -g lacuna /data
 COPY --from=build /opt/lacuna /opt/lacuna
 ENV PATH=/opt/lacuna/bin:$PATH \

@@ -6,8 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from lacuna.kb.relation import Counts, Relation, among
+from lacuna.kb.relation import Counts, Ids, Mask, Relation, among
+from lacuna.predict.traits import Traits, find_traits
+from lacuna.predict.usage import Usage
 from lacuna.profile.profile import Profile
+from lacuna.profile.vocabularies import gives_classes
 from lacuna.rules.matcher.index import Index, build_index
 
 
@@ -47,6 +50,22 @@ class Graph:
     def degrees(self) -> Counts:
         return np.diff(self.starts)
 
+    @cached_property
+    def traits(self) -> Traits:
+        return find_traits(self.index, self._is_class_step)
+
+    @cached_property
+    def usage(self) -> Usage:
+        return Usage(self.index, self.traits, self._is_class_step)
+
+    def has(self, step: int, terms: Ids, values: Ids) -> Mask:
+        """Whether the step leads from each term to its value."""
+        relation = self.relations[step >> 1]
+        return relation.contains(values, terms) if step & 1 else relation.contains(terms, values)
+
+    def is_symmetric(self, predicate: int) -> bool:
+        return predicate < len(self.profile.twins) and (predicate, True) in self.profile.twins[predicate]
+
     def step(self, predicate: int, backwards: bool = False) -> int:
         """The step that leads from a predicate's subjects to its objects, or back, by way of its leader."""
         leader = self.profile.leader(predicate)
@@ -59,3 +78,9 @@ class Graph:
             keys = relations[predicate].keys
             relations[predicate] = Relation.from_keys(keys[~among(keys, facts.keys)])
         return replace(self, relations=relations)
+
+    @cached_property
+    def _is_class_step(self) -> Mask:
+        mask = np.zeros(self.num_steps, bool)
+        mask[[self.step(p.id) for p in self.profile.knowledge if gives_classes(p.term)]] = True
+        return mask

@@ -1,0 +1,120 @@
+"""The most probable missing facts of a graph, from a bounded number of queries.
+
+A fact is asked from its end with fewer values: a person's country, not a country's people. Each step's terms
+wait in order of promise. All steps get a first turn, and further turns go to the steps whose latest queries
+did best, until the budget is spent. A small graph is searched in full.
+"""
+
+import heapq
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from lacuna.compiled import in_threads
+from lacuna.kb.relation import Floats, Ids, pair_keys
+from lacuna.predict.evidence import BATCH, STORED, batches, highest_of
+from lacuna.predict.graph import Graph
+from lacuna.predict.signals import Queries, Shortlists
+from lacuna.predict.signals.popularity import describe_queries
+from lacuna.progress import Progress
+
+if TYPE_CHECKING:
+    from lacuna.predict.ranker import Ranker
+
+STAGE = "Ranking queries"
+
+_MIN_QUERIES = 20_000
+_QUERIES_PER_FACT = 3
+_MAX_SCREENED = 20_000_000
+_TURNS_AT_ONCE = 8
+
+
+class Best(NamedTuple):
+    """Facts of leaders, the most probable first. A symmetric fact comes once."""
+
+    subjects: Ids
+    predicates: Ids
+    objects: Ids
+    probabilities: Floats
+
+
+def find_best(
+    graph: Graph, ranker: "Ranker", predicates: Iterable[int] | None, limit: int, progress: Progress
+) -> Best:
+    wanted = [p.id for p in graph.profile.leading] if predicates is None else predicates
+    leaders = sorted({graph.step(p) >> 1 for p in wanted})
+    budget, waiting = max(_MIN_QUERIES, _QUERIES_PER_FACT * limit), {}
+    for step, terms in in_threads(lambda p: _line_up(graph, ranker, p, len(leaders), budget), leaders):
+        progress("Choosing queries", len(waiting), len(leaders))
+        waiting[step] = terms
+    turns = [(-np.inf, step) for step, terms in waiting.items() if len(terms)]
+    first_size = int(np.clip(budget // (3 * len(turns) + 1), 2, BATCH))
+    best, done = _top(graph, [], limit), 0
+    total = min(max(budget, first_size * len(turns)), sum(map(len, waiting.values())))
+    while turns and done < total:
+        asked, floor = [], best.probabilities[-1] if 0 < limit == len(best.probabilities) else 0
+        for _ in range(min(len(turns), _TURNS_AT_ONCE)):
+            merit, step = heapq.heappop(turns)
+            terms, waiting[step] = np.split(waiting[step], [first_size if merit == -np.inf else BATCH])
+            asked.append(Queries(step, terms))
+        parts = list(in_threads(lambda queries: _facts(graph, ranker, queries), asked))
+        for (step, terms), part in zip(asked, parts, strict=True):
+            done += len(terms)
+            if len(waiting[step]):
+                heapq.heappush(turns, (-float(np.sum(part.probabilities**3)) / len(terms), step))
+        kept = (Best(*(column[part.probabilities > floor] for column in part)) for part in parts)
+        best = _top(graph, [best, *kept], limit)
+        progress(STAGE, min(done, total), total)
+    return best
+
+
+def _line_up(graph: Graph, ranker: "Ranker", leader: int, num_steps: int, budget: int) -> tuple[int, Ids]:
+    """A predicate's step, and the terms to ask: first by the rules that they fire, and then by their need."""
+    usage, step = graph.usage, 2 * leader
+    step += len(usage.sources(step + 1)) > len(usage.sources(step))
+    terms = np.flatnonzero(graph.degrees).astype(np.int32)
+    if len(terms) * num_steps > _MAX_SCREENED:
+        terms = np.union1d(
+            usage.sources(step), terms[leader % 7 :: 1 + len(terms) * num_steps // _MAX_SCREENED]
+        )
+    if not step & 1:
+        terms = terms[~graph.profile.snapshot.is_literal[terms]]
+    promise = np.zeros(len(terms))
+    if ranker.signals.rules.rules:
+        promise += np.concatenate([[], *(_best_rule(graph, ranker, batch) for batch in batches(step, terms))])
+    fitting = usage.fits(step, terms) | (promise > 0)
+    terms, promise = terms[fitting], promise[fitting]
+    promise += np.exp(ranker.calibration.need.predict(describe_queries(graph, Queries(step, terms)))).clip(
+        max=1
+    )
+    return step, terms[np.argsort(-promise, kind="stable")[:budget]]
+
+
+def _best_rule(graph: Graph, ranker: "Ranker", queries: Queries) -> Floats:
+    rules = ranker.signals.rules
+    firsts = rules.propose(graph, queries)[:, 0]
+    lists = Shortlists(np.r_[0, np.cumsum(firsts >= 0)], firsts[firsts >= 0])
+    if not len(lists.candidates):
+        return np.zeros(len(firsts))
+    return highest_of(rules.describe(graph, queries, lists)[:, rules.names.index(STORED)], lists.starts)
+
+
+def _facts(graph: Graph, ranker: "Ranker", queries: Queries) -> Best:
+    starts, candidates, _, probabilities = ranker.rank(graph, queries)
+    terms = np.repeat(queries.terms, np.diff(starts))
+    subjects, objects = (candidates, terms) if queries.step & 1 else (terms, candidates)
+    return Best(subjects, np.full(len(terms), queries.step >> 1, np.int32), objects, probabilities)
+
+
+def _top(graph: Graph, parts: list[Best], limit: int) -> Best:
+    none = np.empty(0, np.int32)
+    found = Best(*map(np.concatenate, zip((none, none, none, np.empty(0)), *parts, strict=True)))
+    subjects, predicates, objects, probabilities = found
+    leaders, places = np.unique(predicates, return_inverse=True)
+    turned = np.array([graph.is_symmetric(p) for p in leaders], bool)[places] & (subjects > objects)
+    keys = np.where(turned, pair_keys(objects, subjects), pair_keys(subjects, objects))
+    order = np.lexsort((-probabilities, keys, predicates))
+    order = order[(np.diff(keys[order], prepend=-1) != 0) | (np.diff(predicates[order], prepend=-1) != 0)]
+    order = order[np.argsort(-probabilities[order], kind="stable")[:limit]]
+    return Best(*(column[order] for column in found))

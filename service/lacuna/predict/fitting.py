@@ -1,0 +1,169 @@
+"""Fits the ranker from a graph alone, or with validation facts. docs/ranker.md has the method."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lacuna.kb.relation import Counts, Floats, Mask, Relation
+from lacuna.predict.calibration import Calibration, chance, fit_calibration, summarise
+from lacuna.predict.evidence import Evidence, Signals
+from lacuna.predict.examples import Lesson, Sample
+from lacuna.predict.folds import NUM_FOLDS, given_fold, hide_fold
+from lacuna.predict.graph import Graph
+from lacuna.predict.ranker import Ranker
+from lacuna.predict.signals import Features
+from lacuna.predict.signals.stored import StoredRules, WeightedRule
+from lacuna.predict.trees import Trees, fit_trees
+from lacuna.progress import Progress, silent
+
+_MIN_FACTS = 100
+_MIN_ANSWERS = 50
+"""With fewer facts, or fewer hidden ones on the shortlists, trees would learn noise."""
+_ENOUGH_QUERIES = 6000
+_MAX_QUERIES = 24_000
+_MAX_HELD_OUT = 2000
+_NEED_QUERIES = 60_000
+_UNANSWERED_QUERIES = 3000
+
+
+class Rows(NamedTuple):
+    """Shortlists that have a hidden fact."""
+
+    features: Features
+    labels: Mask
+    sizes: Counts
+
+
+def fit_ranker(
+    graph: Graph,
+    rules: Sequence[WeightedRule] = (),
+    *,
+    valid: Mapping[int, Relation] | None = None,
+    without_linked: bool = False,
+    progress: Progress = silent,
+) -> Ranker:
+    """The same ranker for the same input.
+
+    `valid` has true facts that the graph lacks, by predicate id. They teach the trees, and are never evidence.
+    `without_linked` hides from the trees whether some fact links two terms already.
+    """
+    signals, rng = Signals.fit(graph, StoredRules(rules), without_linked, progress), np.random.default_rng(0)
+    has_facts = np.repeat([len(facts) > 0 for facts in graph.relations], 2).astype(bool)
+    untaught = Calibration(Trees.none(), np.zeros(4), Trees.none())
+    prior = Ranker(signals, Trees.none(), untaught, np.zeros_like(has_facts), 1 / NUM_FOLDS)
+    if sum(map(len, graph.relations)) < _MIN_FACTS:
+        return prior
+    lessons, num_calibrating, share = _lessons(graph, signals, valid, progress)
+
+    total = sum(len(lesson.answered.terms) for lesson in lessons)
+    calibrating = lessons[:num_calibrating]
+    held_share = min(0.15, _MAX_HELD_OUT / (1 + sum(len(lesson.answered.terms) for lesson in calibrating)))
+    held_out, parts = [], []
+    for number, lesson in enumerate(lessons):
+        lots = rng.random(len(lesson.answered.terms))
+        held = (lots < held_share) & (number < num_calibrating)
+        held_out.append(lesson.answered._replace(weights=lesson.answered.weights / held_share).take(held))
+        taught = lesson.answered.take(~held & (1 - lots <= _MAX_QUERIES / max(total, 1)))
+        parts += lesson.study(taught, _answered_rows, "Gathering examples", progress)
+    if sum(part.labels.sum() for part in parts) < _MIN_ANSWERS:
+        return prior
+    rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
+    parts.clear()
+    trees = fit_ranking(rows, rng, progress)
+    return Ranker(signals, trees, _calibrate(calibrating, held_out, trees, rng, progress), has_facts, share)
+
+
+def fit_ranking(rows: Rows, rng: np.random.Generator, progress: Progress = silent) -> Trees:
+    """A few small trees find the hard candidates. The real ones see those, and a sample of the easy ones."""
+    features, labels, sizes = rows
+    queries = np.repeat(np.arange(len(sizes)), sizes)
+
+    def fit(chances: Floats, **options: object) -> Trees:
+        kept = labels | (rng.random(len(labels)) < chances)
+        groups = np.bincount(queries[kept], minlength=len(sizes))
+        return fit_trees(features[kept], labels[kept], groups, weights=1 / chances[kept], **options)  # type: ignore[arg-type]
+
+    scout = fit(np.full(len(labels), 0.08), rounds=25, leaves=24, rate=0.3, feature_fraction=0.5)
+    odds = np.exp(scout.predict(features)) * ~labels
+    shares = odds / (np.bincount(queries, odds) + 1e-30)[queries]
+    rounds = int(np.clip(2.5 * np.sqrt(labels.sum()), 40, 300))
+    return fit(
+        np.clip(40 * shares * np.sqrt(np.bincount(queries, labels))[queries], 0.03, 1),
+        rounds=rounds,
+        leaves=48,
+        rate=0.06,
+        feature_fraction=0.4,
+        min_sum_hessian_in_leaf=2.0,
+        lambda_l2=20.0,
+        on_round=lambda done: progress("Fitting trees", done, rounds),
+    )
+
+
+def _lessons(
+    graph: Graph, signals: Signals, valid: Mapping[int, Relation] | None, progress: Progress
+) -> tuple[list[Lesson], int, float]:
+    """The lessons, how many of the first ones calibrate, and the share of the facts that those hide."""
+    lessons = []
+    if valid:
+        given = given_fold(graph, valid)
+        lessons.append(Lesson(given, signals))
+    num_given = sum(len(lesson.answered.terms) for lesson in lessons)
+    for number in range(NUM_FOLDS):
+        if sum(len(lesson.answered.terms) for lesson in lessons) >= _ENOUGH_QUERIES:
+            break
+        fold = hide_fold(graph, number)
+        lessons.append(Lesson(fold, Signals.fit(fold.graph, signals.rules, signals.without_linked, progress)))
+    if num_given >= 20 * _MIN_ANSWERS:
+        return lessons, 1, given.share
+    lessons = lessons[1:] + lessons[:1] if valid else lessons
+    return lessons, len(lessons) - bool(valid), 1 / NUM_FOLDS
+
+
+def _answered_rows(evidence: Evidence, labels: Mask, _: slice) -> Rows:
+    sizes = np.diff(evidence.starts)
+    answered = np.bincount(evidence.queries[labels], minlength=len(sizes)) > 0
+    kept = answered[evidence.queries]
+    return Rows(evidence.features[kept], labels[kept], sizes[answered])
+
+
+def _calibrate(
+    lessons: list[Lesson], held_out: list[Sample], trees: Trees, rng: np.random.Generator, progress: Progress
+) -> Calibration:
+    """On queries that the trees have not seen: some with a hidden answer, and some of the many without."""
+    progress("Calibrating", 0, None)
+    size = _NEED_QUERIES / len(lessons)
+    unanswered = [lesson.unanswered(size, rng) for lesson in lessons]
+    described = [lesson.describe(sample) for lesson, sample in zip(lessons, unanswered, strict=True)]
+    answered = [each.answered.thin(each.answered.weights, size / 2, rng)[0] for each in lessons]
+    weights = np.concatenate([sample.weights for sample in (*unanswered, *answered)])
+    features = np.concatenate([*described, *map(Lesson.describe, lessons, answered)])
+    labels = np.arange(len(features)) >= sum(map(len, described))
+    need = fit_trees(
+        features,
+        labels,
+        weights=weights,
+        rounds=60,
+        leaves=24,
+        max_delta_step=2.0,
+        min_sum_hessian_in_leaf=10.0,
+    )
+
+    parts = []
+    for lesson, held, others, about in zip(lessons, held_out, unanswered, described, strict=False):
+        merits = chance(need.predict(about)) + 1e-5
+        sample = Sample.join([held, others.thin(merits, _UNANSWERED_QUERIES / len(lessons), rng)[0]])
+        parts += _calibration_rows(lesson, sample, trees, need, progress)
+    return fit_calibration(need, *map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _calibration_rows(
+    lesson: Lesson, sample: Sample, trees: Trees, need: Trees, progress: Progress
+) -> list[tuple[Features, Mask, Floats]]:
+    def use(evidence: Evidence, labels: Mask, span: slice) -> tuple[Features, Mask, Floats]:
+        rows = summarise(lesson.signals, need, evidence, trees.predict(evidence.features))
+        chances = np.where(labels, 1, np.clip(30 * np.exp(rows[:, 1]), 0.03, 1))
+        kept = np.random.default_rng(span.start).random(len(rows)) < chances
+        return rows[kept], labels[kept], (sample.weights[span][evidence.queries] / chances)[kept]
+
+    return lesson.study(sample, use, "Calibrating", progress)

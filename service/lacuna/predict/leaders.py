@@ -18,9 +18,9 @@ class Reading:
     """The facts that rules read on a graph: its own, and those of any predicates that are not knowledge."""
 
     def __init__(self, graph: Graph, predicates: Collection[str] = ()) -> None:
-        self.profile, self._leaders = graph.profile, Leaders(graph.profile)
+        self.profile, self.leaders = graph.profile, Leaders(graph.profile)
         relations = list(graph.relations)
-        leaders = {twin.predicate for twin in map(self._leaders.__getitem__, predicates) if twin}
+        leaders = {twin.predicate for twin in map(self.leaders.__getitem__, predicates) if twin}
         others = [leader for leader in leaders if self.profile.roles[leader] != "knowledge"]
         for leader in others:
             relations[leader] = self.profile.merged(leader)
@@ -38,15 +38,15 @@ class Reading:
         ]
 
     def _led(self, atom: Atom) -> Atom:
-        if not (leader := self._leaders[atom.predicate]):
+        if not (leader := self.leaders[atom.predicate]):
             return atom
         term = self.profile.snapshot.catalog.predicates[leader.predicate].term
         return Atom(term, *(atom.arguments[::-1] if leader.inverse else atom.arguments))
 
     def _as_recorded(self, atom: Atom, fact: Fact) -> Fact:
-        leader = self._leaders[atom.predicate]
+        leader = self.leaders[atom.predicate]
         subject, object_ = (fact[2], fact[0]) if leader and leader.inverse else (fact[0], fact[2])
-        return as_recorded(self.profile, (subject, self._leaders.ids[atom.predicate], object_))
+        return as_recorded(self.profile, (subject, self.leaders.ids[atom.predicate], object_))
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -64,6 +64,13 @@ class Leaders(dict[str, Twin | None]):
     def __missing__(self, term: str) -> Twin | None:
         self[term] = self._profile.leader(self.ids[term]) if term in self.ids else None
         return self[term]
+
+    def ways(self, term: str) -> tuple[bool, ...]:
+        """Whether a predicate states its leader's facts backwards. A symmetric one states them both ways."""
+        if not (leader := self[term]):
+            return (False,)
+        symmetric = Twin(leader.predicate, True) in self._profile.twins[leader.predicate]
+        return (False, True) if symmetric else (leader.inverse,)
 
 
 def as_recorded(profile: Profile, fact: Fact) -> Fact:

@@ -143,13 +143,15 @@ class StoredRules:
         hidden facts that it was mined from, and the ranker would learn to trust such rules.
         """
         leader, known = step >> 1, self._on(graph).weights
-        if leader >= len(graph.relations) or graph.relations[leader] is graph.profile.merged(leader):
+        if step >= graph.num_steps or len(graph.relations[leader]) >= len(graph.profile.merged(leader)):
             return self._weights
         if leader not in known:
             keys = graph.profile.merged(leader).keys
             hidden = Relation.from_keys(keys[~among(keys, graph.relations[leader].keys)])
             terms = hidden.distinct_subjects
-            lists = Shortlists(np.append(np.searchsorted(hidden.subjects, terms), len(hidden)), hidden.objects)
+            lists = Shortlists(
+                np.append(np.searchsorted(hidden.subjects, terms), len(hidden)), hidden.objects
+            )
             lost = np.zeros(len(self.rules))
             for found in self.firings(graph, Queries(2 * leader, terms), lists):
                 lost += np.bincount(found.rules, minlength=len(lost))
@@ -160,12 +162,11 @@ class StoredRules:
         books = self._books.setdefault(profile, {})
         if step not in books:
             leaders, wanted = Leaders(profile), step >> 1
-            symmetric = wanted < len(profile.twins) and Twin(wanted, True) in profile.twins[wanted]
             ways = [
-                (number, way)
+                (number, inverse != bool(step & 1))
                 for head, numbers in self._by_head.items()
                 if (leader := self._head(leaders, head)) and leader.predicate == wanted
-                for way in ((False, True) if symmetric else (leader.inverse != bool(step & 1),))
+                for inverse in leaders.ways(head)
                 for number in numbers
             ]
             entries = (_entry(profile, leaders, self.rules[n].rule, n, way) for n, way in sorted(ways))

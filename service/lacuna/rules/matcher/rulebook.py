@@ -213,7 +213,7 @@ def _choose(index: Index, book: Rulebook, term: int, chosen: Ids) -> int:
         start, stop = neighbours(index, term, step) if step >= 0 else (0, 1)
         while position < last and start < stop:
             constant, value = book.constants[position], index.terms[start] if step >= 0 else term
-            if constant in (_ANY, value):
+            if constant == value or constant < 0:
                 chosen[size] = book.triggered[position]
                 size, position = size + 1, position + 1
             elif constant < value:

@@ -1,0 +1,158 @@
+"""Chooses each probability's basis: an answer goes before an audit, and that before a propensity."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lacuna.answers.ledger import read_answers
+from lacuna.answers.state import Answers
+from lacuna.confidence.audits.fitting import fit
+from lacuna.confidence.audits.records import Audit, read_audits
+from lacuna.confidence.audits.standing import Standing
+from lacuna.confidence.audits.verdicts import Known, known_of
+from lacuna.confidence.modelling.audit_posterior import Posterior
+from lacuna.confidence.stated.in_force import InForce, in_force_on
+from lacuna.kb.relation import Floats, Ids, Relation, among
+from lacuna.kb.store import Store
+from lacuna.predict.graph import Graph
+from lacuna.predict.proof_models import ProbabilityBasis
+from lacuna.predict.truth import Audited, Context, Pairs, Stated
+from lacuna.profile.constraints.confirmed import confirmed_constraints
+from lacuna.profile.popularity import Popularity
+from lacuna.profile.profile import Twin
+
+if TYPE_CHECKING:
+    from lacuna.predict.ranker import Ranker
+
+MIN_ANSWERS = 10
+"""With fewer answered draws an audit's correction would mostly be its prior, which is a guess."""
+
+
+class Correction(NamedTuple):
+    basis: ProbabilityBasis
+    apply: Callable[[Pairs], Floats]
+    inverse: bool = False
+    """Whether it takes the leader's pairs backwards."""
+
+
+_HIDDEN = Correction("hidden", lambda pairs: pairs.probabilities)
+
+
+class _Latest(NamedTuple):
+    ranker: "Ranker"
+    answers: Answers
+    in_force: InForce
+    audits: list[tuple[str, int]]
+    steps: dict[int, tuple[Correction, Known]]
+
+
+_latest: "WeakKeyDictionary[Graph, _Latest]" = WeakKeyDictionary()
+
+
+class Bases:
+    """For the audits, answers and propensities as they are when it is made. It is cheap to make anew."""
+
+    def __init__(self, store: Store, graph: Graph, ranker: "Ranker") -> None:
+        self._store, self._graph, self._audits = store, graph, read_audits(store)
+        now = _Latest(
+            ranker,
+            read_answers(store),
+            in_force_on(store, graph.profile, None),
+            [(audit.pool, audit.rounds) for audit in self._audits],
+            {},
+        )
+        old = _latest.get(graph)
+        same = old and old.ranker is ranker and old.answers is now.answers and old[2:4] == now[2:4]
+        _latest[graph] = self._now = old if old and same else now
+
+    def basis(self, step: int) -> ProbabilityBasis:
+        """That of the facts that nobody has answered."""
+        return self._of(step)[0].basis
+
+    def correct(
+        self, step: int, terms: Ids, candidates: Ids, probabilities: Floats
+    ) -> tuple[Floats, list[ProbabilityBasis]]:
+        """The probability to show for each unrecorded pair, from the ranker's for this step, and its basis.
+
+        Entities are not all recorded alike, so the order may change.
+        """
+        correction, known = self._of(step)
+        subjects, objects = (candidates, terms) if step & 1 else (terms, candidates)
+        ends = (objects, subjects) if correction.inverse else (subjects, objects)
+        found = correction.apply(Pairs(*ends, np.asarray(probabilities, np.float64)))
+        true = known.true.contains(subjects, objects)
+        answered = true | known.denies(Relation(subjects, objects))
+        return np.where(answered, true, found), [
+            "answer" if each else correction.basis for each in answered.tolist()
+        ]
+
+    def _of(self, step: int) -> tuple[Correction, Known]:
+        if step not in self._now.steps:
+            profile, leader = self._graph.profile, step >> 1
+            family = {
+                profile.snapshot.catalog.predicates[twin.predicate].term: twin.inverse
+                for twin in sorted([Twin(leader, False), *profile.twins[leader]], key=lambda t: -t.inverse)
+            }
+            term = profile.snapshot.catalog.predicates[leader].term
+            family = {term: False} | family
+            correction = self._audited(step, family) or self._stated(family) or _HIDDEN
+            self._now.steps[step] = correction, known_of(self._now.answers, profile, term)
+        return self._now.steps[step]
+
+    def _stated(self, family: dict[str, bool]) -> Correction | None:
+        for term, inverse in family.items():
+            if recording := self._now.in_force.of(term):
+                stated = Stated(self._now.ranker.hidden_share, recording.propensities)
+                return Correction("propensity", stated, inverse)
+        return None
+
+    def _audited(self, step: int, family: dict[str, bool]) -> Correction | None:
+        """By all audits of one predicate of the family: the first that has enough answers."""
+        for term, inverse in family.items():
+            posteriors = [self._posterior(audit) for audit in self._audits if audit.predicate == term]
+            if audited := fit_audited(self._graph, self._now.ranker, term, step, posteriors):
+                return Correction("audit", audited, inverse)
+        return None
+
+    def _posterior(self, audit: Audit) -> Posterior:
+        constraints = confirmed_constraints(self._store, self._graph.profile)
+        return fit(self._store, Standing(audit, self._now.answers, constraints))
+
+
+def fit_audited(
+    graph: Graph, ranker: "Ranker", predicate: str, step: int, posteriors: Sequence[Posterior]
+) -> Audited | None:
+    """The correction of what the ranker gives for a step, by audits of a predicate of its family.
+
+    It takes that predicate's pairs. None if too few draws are answered. Give the newest audit first.
+    """
+    posteriors = [each for each in posteriors if len(each.answered)]
+    if not posteriors:
+        return None
+    keys = np.concatenate([each.prior.pool.pairs.keys[each.answered] for each in posteriors])
+    keys, firsts = np.unique(keys, return_index=True)
+    if len(keys) < MIN_ANSWERS:
+        return None
+    profile, drawn = graph.profile, Relation.from_keys(keys)
+    number = next(each.id for each in profile.snapshot.catalog.predicates if each.term == predicate)
+    leader, facts = profile.leader(number), profile.merged(number)
+    ends = (drawn.objects, drawn.subjects) if leader.inverse else (drawn.subjects, drawn.objects)
+    # A "yes" may have been committed since. The ranker must judge it as the missing fact that it was.
+    if graph.relations[leader.predicate].contains(*ends).any():
+        both = Twin(leader.predicate, True) in profile.twins[leader.predicate]
+        hidden = Relation.of(np.concatenate(ends), np.concatenate(ends[::-1])) if both else Relation.of(*ends)
+        graph = graph.hiding({leader.predicate: hidden})
+    _, probabilities = ranker.judge(graph, step, *(ends[::-1] if step & 1 else ends))
+
+    prior = posteriors[0].prior
+    context = Context(
+        ranker.hidden_share,
+        Relation.from_keys(facts.keys[~among(facts.keys, keys)]),
+        Popularity(profile).apart_from(predicate),
+        prior.pool.pairs,
+        prior.scores,
+    )
+    likelihoods = np.concatenate([each.likelihoods for each in posteriors])[firsts]
+    return Audited.fit(context, Pairs(drawn.subjects, drawn.objects, probabilities), likelihoods)

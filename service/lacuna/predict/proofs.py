@@ -1,0 +1,195 @@
+"""Why a fact is predicted: the rules that fire and their facts, or else the entities that are similar.
+
+Whichever signal names a rule, the matcher finds its facts anew. So no proof is shown that does not hold.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from lacuna.model import Labels
+from lacuna.predict.constant_rules import constant_rules
+from lacuna.predict.evidence import Signals
+from lacuna.predict.graph import Graph
+from lacuna.predict.leaders import as_recorded
+from lacuna.predict.proof_models import Explanation, Fact, Proof, Similar
+from lacuna.predict.signals import Queries, Shortlists
+from lacuna.predict.signals.linear import Peer
+from lacuna.predict.signals.paths import Paths
+from lacuna.predict.signals.stored import StoredRules, WeightedRule
+from lacuna.rules.matcher import TooLargeError
+from lacuna.rules.matcher.matcher import Fact as FactIds
+from lacuna.rules.printing import print_rule
+from lacuna.rules.wording import describe_rule
+from lacuna_cypher import Rule
+
+WEAK_CONFIDENCE = 0.1
+"""Rules below this are listed, but the evidence is called statistical."""
+_NUM_SIMILAR = 3
+_NUM_SHARED = 3
+
+
+class Predicted(NamedTuple):
+    """A candidate for where a step leads from a term."""
+
+    step: int
+    term: int
+    candidate: int
+
+
+class _Way(NamedTuple):
+    rule: WeightedRule
+    stored: bool
+    ends: tuple[int, int]
+    facts: tuple[FactIds, ...]
+
+
+def explain(
+    graph: Graph,
+    signals: Signals,
+    predicted: Sequence[Predicted],
+    limit: int = 3,
+    label: Callable[[Collection[str]], Labels] = lambda _: {},
+) -> tuple[list[Explanation], Labels]:
+    """Up to `limit` proofs for each prediction, and the labels of all that they and the predictions name.
+
+    Each of the best rules gives one proof, and more only if there is room. `label` is called once.
+    """
+    stored, linear, snapshot = signals.rules, signals.linear, graph.profile.snapshot
+    ways = [
+        _best_ways(graph, stored, each, rules, _learned(graph, signals.paths, each, limit), limit)
+        for each, rules in zip(predicted, _stored(graph, stored, predicted, limit), strict=True)
+    ]
+    strong = [any(way.rule.confidence >= WEAK_CONFIDENCE for way in some) for some in ways]
+    similar = [
+        [_similar(graph, each, peer) for peer in linear.similar(graph, *each, _NUM_SIMILAR)]
+        if not by_rules and each.step < graph.num_steps
+        else []
+        for each, by_rules in zip(predicted, strong, strict=True)
+    ]
+
+    terms = {snapshot.terms[end] for each in predicted for end in each[1:]}
+    for way in chain(*ways):
+        rule = way.rule.rule
+        terms.update(*rule.atoms, *rule.inequalities, *(_named(graph, fact) for fact in way.facts))
+    terms.update(*(fact for each in chain(*similar) for fact in (each.fact, *each.shared)))
+    labels = label([term for term in terms if isinstance(term, str)])
+
+    @cache
+    def spelt(rule: Rule) -> tuple[str, str]:
+        prefixes = snapshot.catalog.prefixes
+        return print_rule(rule, prefixes), describe_rule(rule, labels, prefixes)
+
+    explanations = [
+        Explanation(
+            evidence="rules" if by_rules else "statistical",
+            proofs=[_proof(graph, way, *spelt(way.rule.rule)) for way in some],
+            similar=peers,
+        )
+        for some, by_rules, peers in zip(ways, strong, similar, strict=True)
+    ]
+    return explanations, labels
+
+
+def _stored(
+    graph: Graph, stored: StoredRules, predicted: Sequence[Predicted], limit: int
+) -> list[list[WeightedRule]]:
+    """The best stored rules of each prediction. Those of one query are fired together."""
+    queries: dict[tuple[int, int], set[int]] = {}
+    for step, term, candidate in predicted:
+        queries.setdefault((step, term), set()).add(candidate)
+    best: dict[tuple[int, int, int], list[WeightedRule]] = {}
+    for (step, term), some in queries.items():
+        candidates = sorted(some)
+        only = Shortlists(np.array([0, len(candidates)], np.int64), np.array(candidates, np.int32))
+        for found in stored.firings(graph, Queries(step, np.array([term], np.int32)), only):
+            for place, candidate in enumerate(candidates):
+                numbers = found.rules[found.answers == place][:limit].tolist()
+                best[step, term, candidate] = [stored.rules[number] for number in numbers]
+    return [best.get(each, []) for each in predicted]
+
+
+def _learned(graph: Graph, paths: Paths, each: Predicted, limit: int) -> list[WeightedRule]:
+    if each.step >= graph.num_steps:
+        return []
+    found = paths.rules_for(graph, *each, limit)
+    rules = [WeightedRule(path.rule, path.confidence, path.support, path.paths) for path in found]
+    return rules + constant_rules(graph, *each)
+
+
+def _best_ways(
+    graph: Graph,
+    signal: StoredRules,
+    each: Predicted,
+    stored: list[WeightedRule],
+    learned: list[WeightedRule],
+    limit: int,
+) -> list[_Way]:
+    """Facts are shown once, and with a stored rule if one fires on them."""
+    seen: set[frozenset[FactIds]] = set()
+    by_rule: list[list[_Way]] = []
+    learned = sorted(learned, key=lambda rule: -rule.confidence)
+    for number, rule in enumerate(stored + learned):
+        if sum(ways[0].rule.confidence >= rule.confidence for ways in by_rule) >= limit:
+            break
+        ways = []
+        for ends, facts in _firing(graph, signal, each, rule.rule, limit):
+            if frozenset(facts) not in seen:
+                seen.add(frozenset(facts))
+                ways.append(_Way(rule, number < len(stored), ends, facts))
+        by_rule += [ways] if ways else []
+    by_rule.sort(key=lambda ways: -ways[0].rule.confidence)
+    kept = sorted((turn, place) for place, ways in enumerate(by_rule) for turn in range(len(ways)))[:limit]
+    return [by_rule[place][turn] for turn, place in sorted(kept, key=lambda pair: pair[::-1])]
+
+
+def _firing(
+    graph: Graph, signal: StoredRules, each: Predicted, rule: Rule, limit: int
+) -> Iterator[tuple[tuple[int, int], tuple[FactIds, ...]]]:
+    """The ends of the rule's head, with each way to prove it."""
+    reading = signal.reading(graph)
+    pair = (each.candidate, each.term) if each.step & 1 else (each.term, each.candidate)
+    for inverse in reading.leaders.ways(rule.head.predicate):
+        ends = pair[::-1] if inverse else pair
+        with suppress(TooLargeError):
+            yield from ((ends, facts) for facts in reading.proofs(rule, *ends, limit))
+
+
+def _proof(graph: Graph, way: _Way, printed: str, text: str) -> Proof:
+    rule, terms = way.rule, graph.profile.snapshot.terms
+    return Proof(
+        rule=printed,
+        text=text,
+        facts=[_named(graph, fact) for fact in way.facts],
+        concludes=(terms[way.ends[0]], rule.rule.head.predicate, terms[way.ends[1]]),
+        origin="stored" if way.stored else "learned",
+        id=rule.id,
+        confidence=rule.confidence,
+        basis=rule.basis,
+        support=rule.support,
+        body_size=rule.body_size,
+    )
+
+
+def _similar(graph: Graph, each: Predicted, peer: Peer) -> Similar:
+    def fact(step: int, target: int) -> Fact:
+        subject, object_ = (target, peer.term) if step & 1 else (peer.term, target)
+        return _named(graph, as_recorded(graph.profile, (subject, step >> 1, object_)))
+
+    terms = graph.profile.snapshot.terms
+    like, other = (each.candidate, each.term) if peer.backwards else (each.term, each.candidate)
+    return Similar(
+        entity=terms[peer.term],
+        like=terms[like],
+        fact=fact(each.step ^ peer.backwards, other),
+        shared=list(dict.fromkeys(fact(*trait) for trait in peer.shared[: 2 * _NUM_SHARED]))[:_NUM_SHARED],
+    )
+
+
+def _named(graph: Graph, fact: FactIds) -> Fact:
+    snapshot = graph.profile.snapshot
+    return snapshot.terms[fact[0]], snapshot.catalog.predicates[fact[1]].term, snapshot.terms[fact[2]]

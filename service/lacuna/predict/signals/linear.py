@@ -14,7 +14,7 @@ from lacuna.compiled import in_threads
 from lacuna.kb.relation import Counts, Ids, among
 from lacuna.predict.graph import Graph
 from lacuna.predict.signals import Features, Queries, Shortlists
-from lacuna.predict.signals.linear_rows import Rows, regress
+from lacuna.predict.signals.linear_rows import Regressions, Rows, regress
 from lacuna.predict.signals.linear_scores import NAMES, Model, describe, propose, rank_holders
 from lacuna.predict.signals.linear_table import Floats, common_traits, table_of
 from lacuna.progress import Progress, silent
@@ -25,7 +25,7 @@ CHUNK = 4096
 NUM_PROPOSED = 40
 """In each direction."""
 NUM_LIKELY = 100
-SHRINK = 1.0
+SHRINK = 2.0
 MAX_SHARED = 10
 
 
@@ -38,12 +38,13 @@ def fit_linear(graph: Graph, progress: Progress = silent) -> "Linear":
     for part in in_threads(lambda terms: regress(table, terms), chunks):
         parts.append(part)
         progress(STAGE, len(parts), len(chunks) + 1)
-    peers, residuals = (_stacked(rows) for rows in zip(*parts, strict=True))
-    inverse = _invert(residuals, table.ridges, len(vocabulary))
+    peers, residuals = _stacked([part.peers for part in parts]), _stacked([part.residuals for part in parts])
+    precisions = np.concatenate([part.precisions for part in parts])
+    inverse = _invert(residuals, precisions, len(vocabulary))
     likely = np.full((len(vocabulary), NUM_LIKELY), -1, np.int32)
     rank_holders(table, residuals, inverse, likely, np.zeros(likely.shape, np.float32))
     progress(STAGE, len(chunks) + 1, len(chunks) + 1)
-    return Linear(vocabulary, inverse, likely, *peers, *residuals)
+    return Linear(vocabulary, inverse, likely, *peers, *residuals, precisions)
 
 
 class Peer(NamedTuple):
@@ -63,7 +64,7 @@ class Linear(NamedTuple):
 
     vocabulary: Counts
     inverse: Floats
-    """`(I + R' R / ridges)^-1` for the residuals `R`. Row `t` over `-inverse[t, t]` predicts trait `t`."""
+    """`(I + R' diag(precisions) R)^-1` for the residuals `R`. Row `t` over `-inverse[t, t]` predicts trait `t`."""
     likely: Ids
     """For each common trait, the terms that most likely lack it by mistake, padded with -1."""
     peer_starts: Counts
@@ -72,6 +73,7 @@ class Linear(NamedTuple):
     residual_starts: Counts
     residual_traits: Ids
     residuals: Floats
+    precisions: Floats
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -89,7 +91,7 @@ class Linear(NamedTuple):
 
     def similar(self, graph: Graph, step: int, term: int, candidate: int, limit: int) -> list[Peer]:
         """The peers of either end that speak for a fact, the weightiest first. All they cite is in the graph."""
-        peers, _ = regress(table_of(graph, self.vocabulary), np.array([term, candidate], np.int32))
+        peers = regress(table_of(graph, self.vocabulary), np.array([term, candidate], np.int32)).peers
         found = []
         for row, (end, way, other) in enumerate([(term, step, candidate), (candidate, step ^ 1, term)]):
             span = slice(peers.starts[row], peers.starts[row + 1])
@@ -103,26 +105,27 @@ class Linear(NamedTuple):
             for weight, peer, end, backwards in sorted(found, reverse=True)[:limit]
         ]
 
-    def _arguments(self, graph: Graph, queries: Queries) -> tuple[Index, Floats, Model, int, Ids, Rows, Rows]:
+    def _arguments(self, graph: Graph, queries: Queries) -> tuple[Index, Model, int, Ids, Regressions]:
         table, terms = table_of(graph, self.vocabulary), np.array(queries.terms, np.int32)
         model = Model(
             self.vocabulary,
             self.inverse,
             Rows(self.peer_starts, self.peers, self.peer_weights),
             Rows(self.residual_starts, self.residual_traits, self.residuals),
+            self.precisions,
         )
-        return graph.index, table.ridges, model, int(queries.step), terms, *regress(table, terms)
+        return graph.index, model, int(queries.step), terms, regress(table, terms)
 
 
-def _stacked(parts: tuple[Rows, ...]) -> Rows:
+def _stacked(parts: list[Rows]) -> Rows:
     starts, columns, values = zip(*parts, strict=True)
     sizes = np.concatenate([[0], *map(np.diff, starts)])
     return Rows(sizes.cumsum(), np.concatenate(columns), np.concatenate(values))
 
 
-def _invert(residuals: Rows, ridges: Floats, size: int) -> Floats:
-    values = residuals.values / np.repeat(np.sqrt(ridges), np.diff(residuals.starts))
-    scaled = sparse.csr_array((values.astype(float), residuals.columns, residuals.starts), (len(ridges), size))
+def _invert(residuals: Rows, precisions: Floats, size: int) -> Floats:
+    values = residuals.values * np.repeat(np.sqrt(precisions), np.diff(residuals.starts))
+    scaled = sparse.csr_array((values.astype(float), residuals.columns, residuals.starts), (len(precisions), size))
     gram = (scaled.T @ scaled).toarray() + SHRINK * np.eye(size)
     return np.ascontiguousarray(linalg.inv(gram, assume_a="pos"), np.float32)
 

@@ -9,7 +9,7 @@ from lacuna.kb.relation import Counts, Ids
 from lacuna.predict.signals.linear_table import MAX_COMMON, Floats, Table
 
 NUM_PEERS = 64
-NUM_RESIDUALS = 64
+NUM_RESIDUALS = 192
 NUM_SWEEPS = 4
 MAX_HOLDERS = 128
 """So many holders of one trait are considered as peers."""
@@ -23,16 +23,26 @@ class Rows(NamedTuple):
     values: Floats
 
 
-def regress(table: Table, terms: Ids) -> tuple[Rows, Rows]:
-    """The peers of each term with their weights, and what the peers leave unexplained of the common traits.
+class Regressions(NamedTuple):
+    """A row for each of some terms."""
 
-    The weights `b` minimise `|x - sum(b_i x_i)|^2 + sum(ridge_i b_i^2)` over rare traits. The residuals are
-    the largest entries of the same difference over common traits. The time for a term is bounded.
+    peers: Rows
+    """The terms that it is a weighted sum of, the most alike first."""
+    residuals: Rows
+    """The largest differences between its common traits and that sum's."""
+    precisions: Floats
+    """One over the least value of the loss plus its own ridge: how far its residuals are to be trusted."""
+
+
+def regress(table: Table, terms: Ids) -> Regressions:
+    """Weights `b` that minimise `|x - sum(b_i x_i)|^2 + sum(ridge_i b_i^2)` over each term's rare traits `x`.
+
+    The time for a term is bounded, hub or not.
     """
     peers, weights = _padded(len(terms), NUM_PEERS)
     traits, residuals = _padded(len(terms), NUM_RESIDUALS)
-    _regress(table, terms, peers, weights, traits, residuals, NUM_SWEEPS, MAX_COMMON)
-    return _packed(peers, weights), _packed(traits, residuals)
+    losses = _regress(table, terms, peers, weights, traits, residuals, NUM_SWEEPS, MAX_COMMON)
+    return Regressions(_packed(peers, weights), _packed(traits, residuals), 1 / (losses + table.ridges[terms]))
 
 
 @inlined
@@ -65,15 +75,17 @@ def _regress(
     residuals: Floats,
     num_sweeps: int,
     num_common: int,
-) -> None:
+) -> Floats:
+    losses = np.zeros(len(terms), np.float32)
     sums = np.zeros(max(len(table.ridges), len(table.holders.starts), num_common), np.float32)
     touched = np.empty(len(sums), np.int32)
     for row in range(len(terms)):
         count = _find_peers(table, terms[row], peers[row], weights[row], sums, touched)
-        _weigh_peers(table, terms[row], peers[row, :count], weights[row], sums, num_sweeps)
+        losses[row] = _weigh_peers(table, terms[row], peers[row, :count], weights[row], sums, num_sweeps)
         _subtract_peers(
             table, terms[row], peers[row, :count], weights[row], traits[row], residuals[row], sums, touched
         )
+    return losses
 
 
 @inlined
@@ -101,8 +113,8 @@ def _find_peers(table: Table, term: int, peers: Ids, scores: Floats, sums: Float
 
 
 @inlined
-def _weigh_peers(table: Table, term: int, peers: Ids, weights: Floats, errors: Floats, sweeps: int) -> None:
-    """Coordinate descent from the least similar peer to the most. The ridge makes a few sweeps enough."""
+def _weigh_peers(table: Table, term: int, peers: Ids, weights: Floats, errors: Floats, sweeps: int) -> float:
+    """Coordinate descent, of which the ridge makes a few sweeps enough. Returns the loss."""
     starts, items = table.rare
     for trait in items[starts[term] : starts[term + 1]]:
         errors[trait] = 1
@@ -119,10 +131,14 @@ def _weigh_peers(table: Table, term: int, peers: Ids, weights: Floats, errors: F
             weights[place] += change
             for trait in traits:
                 errors[np.uint32(trait)] -= change
+    loss = 0.0
     for place in range(-1, len(peers)):
-        peer = peers[place] if place >= 0 else term
+        peer, weight = (peers[place], weights[place]) if place >= 0 else (term, np.float32(0))
+        loss += table.ridges[peer] * weight**2
         for trait in items[starts[peer] : starts[peer + 1]]:
-            errors[np.uint32(trait)] = 0
+            loss += errors[trait] ** 2
+            errors[trait] = 0
+    return loss
 
 
 @inlined

@@ -7,7 +7,7 @@ import numpy as np
 from lacuna.compiled import compiled, inlined
 from lacuna.kb.relation import Counts, Ids, Mask
 from lacuna.predict.signals import Features, Shortlists
-from lacuna.predict.signals.linear_rows import Rows, keep_best
+from lacuna.predict.signals.linear_rows import Regressions, Rows, keep_best
 from lacuna.predict.signals.linear_table import Floats, Table
 from lacuna.rules.matcher.index import Index, first_at_least, holds, neighbours
 
@@ -31,23 +31,23 @@ class Model(NamedTuple):
     inverse: Floats
     peers: Rows
     residuals: Rows
+    precisions: Floats
 
 
 @compiled
 def describe(
     index: Index,
-    ridges: Floats,
     model: Model,
     step: int,
     terms: Ids,
-    peers: Rows,
-    residuals: Rows,
+    asked: Regressions,
     shortlists: Shortlists,
     features: Features,
 ) -> None:
-    """Fill in the columns of `NAMES`. Row `q` of `peers` and of `residuals` belongs to `terms[q]`."""
+    """Fill in the columns of `NAMES`. Row `q` of `asked` belongs to `terms[q]`."""
+    peers, residuals, num_terms = asked.peers, asked.residuals, len(index.signatures)
     size, inverse = len(model.vocabulary), model.inverse
-    weights, known = np.zeros(len(ridges), np.float32), np.zeros(len(ridges), np.bool_)
+    weights, known = np.zeros(num_terms, np.float32), np.zeros(num_terms, np.bool_)
     for query in range(len(terms)):
         ahead, back, pooled = np.zeros(size, np.float32), np.zeros(size, np.float32), np.zeros(size, np.float32)
         span = range(residuals.starts[query], residuals.starts[query + 1])
@@ -61,7 +61,7 @@ def describe(
         else:
             stride = (stop - start - 1) // MAX_HOLDERS + 1
             for position in range(start, stop, max(stride, 1)):
-                _scatter(pooled, model.residuals, index.terms[position], stride / ridges[index.terms[position]])
+                _scatter(pooled, model.residuals, index.terms[position], stride * _precision(model, index.terms[position]))
             for trait in range(size):
                 if pooled[trait]:
                     _add(back, inverse[trait], pooled[trait])
@@ -73,7 +73,7 @@ def describe(
             candidate = shortlists.candidates[row]
             first, last = neighbours(index, candidate, step ^ 1)
             near_ahead = near_back = far_ahead = 0.0
-            if last - first <= 8 * len(span) + MAX_HOLDERS:
+            if last - first <= MAX_TARGETS:
                 for holder in index.terms[first:last]:
                     near_ahead += weights[holder]
             else:
@@ -88,7 +88,7 @@ def describe(
                 stride = (last - first - 1) // MAX_HOLDERS + 1
                 for position in range(first, last, max(stride, 1)):
                     holder = index.terms[position]
-                    far_ahead += _dot(model.residuals, holder, ahead) * stride / ridges[holder]
+                    far_ahead += _dot(model.residuals, holder, ahead) * stride * _precision(model, holder)
             first, last = _span(model.peers, candidate)
             for entry in range(first, last):
                 near_back += model.peers.values[entry] * known[model.peers.columns[entry]]
@@ -97,7 +97,7 @@ def describe(
             out[1], out[2] = near_ahead + far_ahead, near_back + far_back
             out[0] = out[1] + out[2]
             out[3], out[4], out[5], out[6] = near_ahead, near_back, far_ahead, far_back
-            out[7] = weights[candidate] + _dot(model.residuals, candidate, ahead) / ridges[candidate]
+            out[7] = weights[candidate] + _dot(model.residuals, candidate, ahead) * _precision(model, candidate)
 
         for answer in index.terms[start:stop]:
             known[answer] = False
@@ -107,22 +107,21 @@ def describe(
 @compiled
 def propose(
     index: Index,
-    ridges: Floats,
     model: Model,
     step: int,
     terms: Ids,
-    peers: Rows,
-    residuals: Rows,
+    asked: Regressions,
     likely: Ids,
     found: Ids,
     scores: Floats,
 ) -> None:
     """Fill `found[q, 0]` with the best answers forwards, and `found[q, 1]` with the best others backwards."""
+    peers, residuals, num_terms = asked.peers, asked.residuals, len(index.signatures)
     vocabulary, inverse = model.vocabulary, model.inverse
     low = first_at_least(vocabulary, 0, len(vocabulary), (step << 32) + 1)
     high = first_at_least(vocabulary, 0, len(vocabulary), (step + 1) << 32)
-    sums, touched = np.zeros(len(ridges), np.float32), np.empty(len(ridges), np.int32)
-    seen = np.zeros(len(ridges), np.bool_)
+    sums, touched = np.zeros(num_terms, np.float32), np.empty(num_terms, np.int32)
+    seen = np.zeros(num_terms, np.bool_)
     for query in range(len(terms)):
         start, stop = neighbours(index, terms[query], step)
         for way in range(2):
@@ -194,6 +193,11 @@ def _position(vocabulary: Counts, step: int, target: int) -> int:
 def _span(rows: Rows, row: int) -> tuple[int, int]:
     """A term that is newer than the model has an empty row."""
     return (rows.starts[row], rows.starts[row + 1]) if row + 1 < len(rows.starts) else (0, 0)
+
+
+@inlined
+def _precision(model: Model, term: int) -> float:
+    return model.precisions[term] if term < len(model.precisions) else 0.0
 
 
 @inlined

@@ -16,8 +16,8 @@ from lacuna.predict.graph import Graph
 Floats = NDArray[np.float32]
 
 MAX_COMMON = 2048
-MIN_COMMON_HOLDERS = 5
-MAX_RARE = 400
+MIN_COMMON_HOLDERS = 12
+MAX_RARE = 1000
 """A term with more rare traits is known by a sample of about so many."""
 RIDGE = 6.0
 

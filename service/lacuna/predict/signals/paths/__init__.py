@@ -11,10 +11,13 @@ import numpy as np
 from lacuna.kb.relation import Counts, Ids, Mask
 from lacuna.predict.graph import Graph
 from lacuna.predict.signals import Features, Queries, Shortlists
-from lacuna.predict.signals.paths import short_paths
-from lacuna.predict.signals.paths.loops import PRIOR_MISSES
+from lacuna.predict.signals.paths import long_paths, short_paths
+from lacuna.predict.signals.paths.long_paths import describe_long, propose_long
+from lacuna.predict.signals.paths.long_rules import learn_long_rules
+from lacuna.predict.signals.paths.loops import MIN_SUPPORT, PRIOR_MISSES
 from lacuna.predict.signals.paths.short_paths import LINKED, describe_short, fired_short, propose_short
 from lacuna.predict.signals.paths.short_rules import ShortRules, learn_short_rules
+from lacuna.predict.signals.paths.walk import NODE, PARENT, TERM, Trie, walk
 from lacuna.profile.profile import Twin
 from lacuna.progress import Progress, silent
 from lacuna_cypher.rule import Atom, Rule, Variable
@@ -25,7 +28,7 @@ __all__ = ["LINKED", "PathRule", "Paths", "fit_paths"]
 def fit_paths(graph: Graph, progress: Progress = silent) -> "Paths":
     progress("Learning paths", 0, None)
     usable = _usable_steps(graph)
-    return Paths(usable, *learn_short_rules(graph, usable))
+    return Paths(usable, *learn_short_rules(graph, usable), *learn_long_rules(graph, usable, progress))
 
 
 class PathRule(NamedTuple):
@@ -54,7 +57,7 @@ class _Firing(NamedTuple):
 
 
 class Paths(NamedTuple):
-    """A `Signal`. After `usable` come the fields of `ShortRules`."""
+    """A `Signal`. After `usable` come the fields of `ShortRules`, and then those of `LongRules`."""
 
     usable: Mask
     """By step. The way back along a symmetric predicate is not, since it repeats the way there."""
@@ -62,20 +65,37 @@ class Paths(NamedTuple):
     firsts: Ids
     seconds: Ids
     counts: Counts
+    roots: Counts
+    child_starts: Counts
+    steps: Ids
+    promises: Features
+    scores: Features
+    tallies: Counts
 
     @property
     def names(self) -> tuple[str, ...]:
-        return short_paths.NAMES
+        return short_paths.NAMES + long_paths.NAMES
 
     def propose(self, graph: Graph, queries: Queries) -> Ids:
-        return propose_short(graph.index, self._short, self._head(queries.step), queries.terms)
+        head, root = self._head_and_root(queries.step)
+        short = propose_short(graph.index, self._short, head, queries.terms)
+        long = propose_long(graph.index, self._trie, self.scores, root, head, queries.terms)
+        return np.hstack([short, long])
 
     def describe(self, graph: Graph, queries: Queries, shortlists: Shortlists) -> Features:
-        return describe_short(graph.index, self._short, self._head(queries.step), queries.terms, *shortlists)
+        head, root = self._head_and_root(queries.step)
+        short = describe_short(graph.index, self._short, head, queries.terms, *shortlists)
+        long = describe_long(graph.index, self._trie, self.scores, root, head, queries.terms, *shortlists)
+        return np.hstack([short, long])
 
     def rules_for(self, graph: Graph, step: int, term: int, candidate: int, limit: int) -> list[PathRule]:
         """The most confident rules that lead from a term to a candidate in this graph, best first."""
-        firings = {firing.steps: firing for firing in self._firings(graph, self._head(step), term, candidate)}
+        if term == candidate:
+            return []
+        pair = graph, step, int(term), int(candidate)
+        firings = {
+            firing.steps: firing for firing in (*self._long_firings(*pair), *self._short_firings(*pair))
+        }
         best = sorted(firings.values(), key=lambda f: (-f.support / (f.paths + PRIOR_MISSES), f.steps))
         return [_path_rule(graph, step, firing) for firing in best[:limit]]
 
@@ -83,20 +103,36 @@ class Paths(NamedTuple):
     def _short(self) -> ShortRules:
         return ShortRules(self.heads, self.firsts, self.seconds, self.counts)
 
-    def _head(self, step: int) -> int:
-        return int(step) - int(step < len(self.usable) and not self.usable[step])
+    @property
+    def _trie(self) -> Trie:
+        return Trie(self.child_starts, self.steps, self.promises)
 
-    def _firings(self, graph: Graph, head: int, term: int, candidate: int) -> Iterator[_Firing]:
-        if term == candidate:
-            return
-        found = fired_short(graph.index, self._short, head, int(term), int(candidate))
-        for rule, middle in found:
+    def _head_and_root(self, step: int) -> tuple[int, int]:
+        if step >= len(self.usable):
+            return int(step), 0
+        head = int(step) - int(not self.usable[step])
+        return head, int(self.roots[head])
+
+    def _short_firings(self, graph: Graph, step: int, term: int, candidate: int) -> Iterator[_Firing]:
+        head, _ = self._head_and_root(step)
+        for rule, middle in fired_short(graph.index, self._short, head, term, candidate):
             steps = (int(self.firsts[rule]), int(self.seconds[rule]))
             support, _, paths = self.counts[rule].tolist()
             if middle == term:
                 yield _Firing(steps[:1], (term, candidate), support, paths)
             else:
                 yield _Firing(steps, (term, middle, candidate), support, paths)
+
+    def _long_firings(self, graph: Graph, step: int, term: int, candidate: int) -> Iterator[_Firing]:
+        _, root = self._head_and_root(step)
+        paths, _ = walk(graph.index, self._trie, root, term, long_paths.BUDGET)
+        supported = self.tallies[paths[:, NODE], 0] >= MIN_SUPPORT
+        for last in np.flatnonzero(supported & (paths[:, TERM] == candidate)):
+            chain = [last]
+            while chain[0]:
+                chain.insert(0, paths[chain[0], PARENT])
+            steps, terms = self.steps[paths[chain[1:], NODE]].tolist(), paths[chain, TERM].tolist()
+            yield _Firing(tuple(steps), tuple(terms), *self.tallies[paths[last, NODE]].tolist())
 
 
 def _usable_steps(graph: Graph) -> Mask:

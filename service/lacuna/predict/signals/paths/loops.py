@@ -5,7 +5,9 @@ from numpy.typing import NDArray
 
 from lacuna.compiled import inlined
 from lacuna.kb.relation import Counts, Ids
+from lacuna.rules.matcher.index import Index, first_at_least
 
+MIN_SUPPORT = 2
 PRIOR_MISSES = 5
 """Added to the paths of every rule, so that a few lucky ones do not make it look sure."""
 
@@ -43,3 +45,23 @@ def take_best(scores: NDArray[np.float32], reached: Ids, best: Ids) -> None:
             best[place] = term
     for place in range(size):
         scores[best[place]] = 0
+
+
+@inlined
+def degree(index: Index, term: int) -> int:
+    return int(index.slot_starts[index.term_slots[term + 1]] - index.slot_starts[index.term_slots[term]])
+
+
+@inlined
+def next_shared(
+    index: Index, slot: int, last_slot: int, steps: Ids, place: int, stop: int
+) -> tuple[int, int]:
+    """The next slot and place in the ascending `steps` with the same step. If none, the place is `stop`."""
+    while place < stop and slot < last_slot:
+        if steps[place] == index.slot_steps[slot]:
+            return slot, place
+        if steps[place] < index.slot_steps[slot]:
+            place += 1
+        else:
+            slot = first_at_least(index.slot_steps, slot + 1, last_slot, steps[place])
+    return slot, stop

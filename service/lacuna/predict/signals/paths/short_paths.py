@@ -5,7 +5,7 @@ import numpy as np
 from lacuna.compiled import compiled, inlined
 from lacuna.kb.relation import Counts, Ids
 from lacuna.predict.signals import Features
-from lacuna.predict.signals.paths.loops import PRIOR_MISSES, spread, take_best
+from lacuna.predict.signals.paths.loops import PRIOR_MISSES, degree, next_shared, spread, take_best
 from lacuna.predict.signals.paths.short_rules import ShortRules
 from lacuna.rules.matcher.index import Index, first_at_least, holds, neighbours
 
@@ -35,7 +35,7 @@ def propose_short(index: Index, rules: ShortRules, head: int, terms: Ids) -> Ids
         size = 0
         for rule, middle, start, stop in _last_steps(index, rules, head, np.int64(source)):
             confidence = rules.counts[rule, 0] / (rules.counts[rule, 2] + PRIOR_MISSES)
-            weighted = confidence / np.sqrt(_degree(index, middle))
+            weighted = confidence / np.sqrt(degree(index, middle))
             for edge in spread(start, stop, MAX_PROPOSED, source):
                 end = index.terms[edge]
                 if end != middle:
@@ -73,20 +73,11 @@ def describe_short(
         for row in range(low, high):
             rows[candidates[row]] = row + 1
         rows[source] = 0
-
-        for slot in range(index.term_slots[source], index.term_slots[source + 1]):
-            if index.slot_steps[slot] != head:
-                start, stop = index.slot_starts[slot], index.slot_starts[slot + 1]
-                search = stop - start > 12 * (high - low)
-                for place in range(high - low if search else stop - start):
-                    end = candidates[low + place] if search else index.terms[start + place]
-                    if rows[end] and (not search or holds(index, start, stop, end)):
-                        features[rows[end] - 1, 2] += 1
-
+        _count_links(index, head, source, candidates, low, high, rows, features)
         for rule, middle, start, stop in _last_steps(index, rules, head, np.int64(source)):
             confidence = np.float32(rules.counts[rule, 0] / (rules.counts[rule, 1] + PRIOR_MISSES))
             pca = rules.counts[rule, 0] / (rules.counts[rule, 2] + PRIOR_MISSES)
-            weight = 1 / np.sqrt(_degree(index, middle))
+            weight = 1 / np.sqrt(degree(index, middle))
             search = stop - start > 12 * (high - low)
             for place in range(high - low if search else stop - start):
                 end = candidates[low + place] if search else index.terms[start + place]
@@ -137,17 +128,25 @@ def _last_steps(index: Index, rules: ShortRules, head: int, source: int) -> list
         for edge in spread(start, stop, MAX_FIRSTS, source):
             middle, rule = np.int64(index.terms[edge]), low
             slot, last_slot = index.term_slots[middle], index.term_slots[middle + 1]
-            while rule < high and slot < last_slot and middle != source:
-                if rules.seconds[rule] > index.slot_steps[slot]:
-                    slot = first_at_least(index.slot_steps, slot + 1, last_slot, rules.seconds[rule])
-                    continue
-                if rules.seconds[rule] == index.slot_steps[slot]:
+            while rule < high and middle != source:
+                slot, rule = next_shared(index, slot, last_slot, rules.seconds, rule, high)
+                if rule < high:
                     found.append((rule, middle, index.slot_starts[slot], index.slot_starts[slot + 1]))
-                rule += 1
+                    rule += 1
         rule = high
     return found
 
 
 @inlined
-def _degree(index: Index, term: int) -> int:
-    return int(index.slot_starts[index.term_slots[term + 1]] - index.slot_starts[index.term_slots[term]])
+def _count_links(
+    index: Index, head: int, source: int, candidates: Ids, low: int, high: int, rows: Ids, features: Features
+) -> None:
+    """Count the facts between the source and each candidate, be there a rule for them or not."""
+    for slot in range(index.term_slots[source], index.term_slots[source + 1]):
+        if index.slot_steps[slot] != head:
+            start, stop = index.slot_starts[slot], index.slot_starts[slot + 1]
+            search = stop - start > 12 * (high - low)
+            for place in range(high - low if search else stop - start):
+                end = candidates[low + place] if search else index.terms[start + place]
+                if rows[end] and (not search or holds(index, start, stop, end)):
+                    features[rows[end] - 1, 2] += 1

@@ -7,7 +7,7 @@ import numpy as np
 from lacuna.compiled import compiled, inlined
 from lacuna.kb.relation import Counts, Ids, Mask
 from lacuna.predict.graph import Graph
-from lacuna.predict.signals.paths.loops import PRIOR_MISSES, place_of, spread
+from lacuna.predict.signals.paths.loops import MIN_SUPPORT, PRIOR_MISSES, place_of, spread
 from lacuna.rules.matcher.index import Index, first_at_least, holds
 
 MAX_SLOTS = 64
@@ -18,7 +18,6 @@ MAX_HEADS = 32
 """The facts between one pair of terms that a path can support."""
 MAX_SECONDS = 48
 """The rules kept for one head and first step."""
-MIN_SUPPORT = 2
 
 
 class ShortRules(NamedTuple):
@@ -60,23 +59,12 @@ def learn_short_rules(graph: Graph, usable: Mask) -> ShortRules:
 def _count_supports(index: Index, starts: Counts, usable: Mask, keys: Counts, supports: Counts) -> None:
     """Fill a hash table from (first, second + 1, head) to support. Once it is full, it takes no new rules."""
     base, room, num_terms = len(usable) + 1, len(keys) * 3 // 4, len(starts) - 1
-    # The facts from the source to each of its neighbours, as linked lists that end in 0.
+    # The facts from the source to each neighbour, as linked lists of (step, next, length) that end in 0.
     latest, ends = np.zeros(num_terms, np.int64), np.empty(num_terms, np.int32)
     links = np.empty((starts[-1] + 1, 3), np.int64)
     links[0, 2] = 0
     for source in range(num_terms):
-        num_links = num_ends = 0
-        for slot in range(index.term_slots[source], index.term_slots[source + 1]):
-            for end in index.terms[index.slot_starts[slot] : index.slot_starts[slot + 1]]:
-                if end != source and usable[index.slot_steps[slot]] and links[latest[end], 2] < MAX_HEADS:
-                    if not latest[end]:
-                        ends[num_ends] = end
-                        num_ends += 1
-                    num_links += 1
-                    links[num_links, 0], links[num_links, 1] = index.slot_steps[slot], latest[end]
-                    links[num_links, 2] = links[latest[end], 2] + 1
-                    latest[end] = num_links
-
+        num_ends = _link_ends(index, usable, source, latest, links, ends)
         for slot in spread(index.term_slots[source], index.term_slots[source + 1], MAX_SLOTS, source):
             first = index.slot_steps[slot]
             for edge in spread(index.slot_starts[slot], index.slot_starts[slot + 1], MAX_FIRSTS, source):
@@ -98,6 +86,24 @@ def _count_supports(index: Index, starts: Counts, usable: Mask, keys: Counts, su
                             room = _support(keys, supports, room, body, links, latest[end], -1)
         for end in ends[:num_ends]:
             latest[end] = 0
+
+
+@inlined
+def _link_ends(index: Index, usable: Mask, source: int, latest: Counts, links: Counts, ends: Ids) -> int:
+    """List the source's neighbours, and for each the steps to it. Returns the number of neighbours."""
+    num_links = num_ends = 0
+    for slot in range(index.term_slots[source], index.term_slots[source + 1]):
+        for edge in range(index.slot_starts[slot], index.slot_starts[slot + 1]):
+            end = index.terms[edge]
+            if end != source and usable[index.slot_steps[slot]] and links[latest[end], 2] < MAX_HEADS:
+                if not latest[end]:
+                    ends[num_ends] = end
+                    num_ends += 1
+                num_links += 1
+                links[num_links, 0], links[num_links, 1] = index.slot_steps[slot], latest[end]
+                links[num_links, 2] = links[latest[end], 2] + 1
+                latest[end] = num_links
+    return num_ends
 
 
 @inlined

@@ -21,9 +21,11 @@ if TYPE_CHECKING:
     from lacuna.facade.audits import Audits
     from lacuna.facade.constraints import Constraints
     from lacuna.facade.entities import Entities
+    from lacuna.facade.evaluations import Evaluations
     from lacuna.facade.experiments import Experiments
     from lacuna.facade.gaps import Gaps
     from lacuna.facade.predicates import Predicates
+    from lacuna.facade.predictions import Predictions
     from lacuna.facade.propensities import Propensities
     from lacuna.facade.rules import Rules
     from lacuna.interview.models import QuestionsReply
@@ -103,6 +105,20 @@ class KnowledgeBase:
         from lacuna.facade.propensities import Propensities
 
         return Propensities(self.store, self.jobs, self._progress)
+
+    @cached_property
+    def predictions(self) -> "Predictions":
+        """The missing facts, with probabilities and proofs."""
+        from lacuna.facade.predictions import Predictions
+
+        return Predictions(self.store, self.jobs, self._progress)
+
+    @cached_property
+    def evaluations(self) -> "Evaluations":
+        """How well held-out facts are predicted."""
+        from lacuna.facade.evaluations import Evaluations
+
+        return Evaluations(self.store, self.jobs, self._progress)
 
     @cached_property
     def experiments(self) -> "Experiments":

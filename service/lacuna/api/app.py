@@ -8,6 +8,7 @@ from lacuna.api import (
     confidence,
     constraints,
     entities,
+    evaluations,
     exports,
     facts,
     gaps,
@@ -15,6 +16,7 @@ from lacuna.api import (
     imports,
     jobs,
     predicates,
+    predictions,
     propensities,
     questions,
     rules,
@@ -41,6 +43,8 @@ _BLUEPRINTS = (
     rules.blueprint,
     audits.blueprint,
     propensities.blueprint,
+    predictions.blueprint,
+    evaluations.blueprint,
     questions.blueprint,
 )
 

@@ -12,7 +12,7 @@ from lacuna.exchange.exporting import ExportRequest, Format
 
 blueprint = APIBlueprint("exports", __name__)
 
-_MEDIA_TYPES = {ending: syntax.media_type for ending, syntax in rdf.FORMATS.items()} | {
+MEDIA_TYPES = {ending: syntax.media_type for ending, syntax in rdf.FORMATS.items()} | {
     "tsv": "text/tab-separated-values",
     "csv": "text/csv",
     "gz": "application/gzip",
@@ -39,7 +39,7 @@ def export_facts(query: ExportQuery) -> Response:
         size = file.tell()
         file.seek(0)
         name = ".".join(filter(None, ("facts", query.format, query.compression)))
-        media_type = _MEDIA_TYPES[query.compression or query.format]
+        media_type = MEDIA_TYPES[query.compression or query.format]
         response = send_file(file, media_type, as_attachment=True, download_name=name)
         response.content_length = size
         stack.pop_all()  # The response closes the file.

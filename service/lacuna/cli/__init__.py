@@ -30,6 +30,8 @@ _COMMANDS = {
     "confidence": "confidence:confidence",
     "propensity": "propensity:propensity",
     "audit": "audit:audit",
+    "predict": "predict:predict",
+    "evaluate": "evaluate:evaluate",
     "questions": "questions:questions",
     "experiment": "experiment:experiment",
     "serve": "serve:serve",

@@ -1,0 +1,77 @@
+"""Predictions of missing facts, and the model behind them."""
+
+from io import BytesIO
+
+from apiflask import APIBlueprint, FileSchema
+from flask import Response, send_file
+
+from lacuna.api.context import current_kb
+from lacuna.api.exports import MEDIA_TYPES
+from lacuna.api.jobs import accepted
+from lacuna.exchange.exporting import Format
+from lacuna.jobs.models import Job
+from lacuna.model import Model
+from lacuna.predict.fitted_models import ModelState, Refit, StillFittingError
+from lacuna.predict.models import PredictionsExport, PredictionsReply, PredictionsRequest
+
+blueprint = APIBlueprint("predictions", __name__)
+
+_STILL_FITTING = {
+    202: {
+        "description": "With `wait` off, the job that is fitting the model.",
+        "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Job"}}},
+    }
+}
+
+
+class PredictionsBody(PredictionsRequest):
+    refit: Refit = "background"
+    """What to do about a stale model: fit another before answering, or meanwhile, or not at all."""
+
+
+class PredictionsExportBody(PredictionsExport):
+    format: Format = "csv"
+    refit: Refit = "background"
+
+
+class FitBody(Model):
+    """The model has no options."""
+
+
+@blueprint.post("/predictions")
+@blueprint.input(PredictionsBody, arg_name="body")
+@blueprint.output(PredictionsReply)
+@blueprint.doc(responses=_STILL_FITTING)
+def predict(body: PredictionsBody) -> PredictionsReply | Response:
+    """Predict missing facts, with probabilities and proofs. The first request waits for a model."""
+    try:
+        return current_kb().predictions.list(**dict(body))
+    except StillFittingError as error:
+        job, status, headers = accepted(error.job)
+        return Response(job.model_dump_json(), status, headers, "application/json")
+
+
+@blueprint.post("/predictions/export")
+@blueprint.input(PredictionsExportBody, arg_name="body")
+@blueprint.output(FileSchema(), content_type="application/octet-stream")
+def export_predictions(body: PredictionsExportBody) -> Response:
+    """Download predictions as a table or as RDF."""
+    file = BytesIO()
+    current_kb().predictions.export(file, **dict(body))
+    file.seek(0)
+    return send_file(file, MEDIA_TYPES[body.format], True, f"predictions.{body.format}")
+
+
+@blueprint.get("/predictions/model")
+@blueprint.output(ModelState)
+def show_model() -> ModelState:
+    """Show whether there is a model, whether it is stale, and the job that is fitting the next."""
+    return current_kb().predictions.model()
+
+
+@blueprint.post("/predictions/model")
+@blueprint.input(FitBody, arg_name="body")
+@blueprint.output(Job, status_code=202)
+def start_fitting(body: FitBody) -> tuple[Job, int, dict[str, str]]:
+    """Start fitting a model to the present facts and rules. The old one serves meanwhile."""
+    return accepted(current_kb().predictions.start_fitting())

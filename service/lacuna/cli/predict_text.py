@@ -1,0 +1,100 @@
+"""Predictions for the terminal: each on a line, with its evidence beneath."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from lacuna.cli.text import count, more_pages
+from lacuna.cli.wrapping import wrap
+
+if TYPE_CHECKING:
+    from lacuna.predict.models import Prediction, PredictionsReply
+    from lacuna.predict.proof_models import Fact, Proof
+
+_INDENT = " " * 7
+_SIMILAR_SHOWN = 2
+_BASES = {
+    "hidden": "the chance that the KB would record such a fact, learned by hiding some of its own. For the "
+    "chance that it is true, run `lacuna audit PREDICATE`.",
+    "propensity": "the chance that the fact is true, given the stated propensities.",
+    "audit": "the chance that the fact is true, as an audit measured it.",
+    "answer": "certain, since someone has answered yes. The answer is not committed yet.",
+    "rule": "the best rule's confidence, as far as the KB shows it. It has too few facts of this predicate "
+    "to tell more.",
+}
+
+
+def print_predictions(reply: "PredictionsReply", *, with_notes: bool = True) -> None:
+    names, lines = _Names(reply), list[str]()
+    bases = dict.fromkeys(each.basis for each in reply.predictions)
+    for each in reply.predictions:
+        text = names.of([(each.subject, each.predicate, each.object)]) + (
+            f"  [{each.basis}]" * (len(bases) > 1)
+        )
+        lines += [click.style(line, bold=True) for line in wrap(f"{_percent(each.probability):>5}  ", text)]
+        lines += [*_evidence(each, names), ""] if each.evidence else []
+    if reply.left_out:
+        lines += [*([""] if lines and lines[-1] else []), f"{count(len(reply.left_out), 'triple')} left out:"]
+        for fact in reply.left_out:
+            lines += wrap("  ", f"{names.of([(fact.subject, fact.predicate, fact.object)])}: {fact.detail}")
+    elif not lines:
+        lines.append("Nothing is predicted.")
+    if with_notes and bases:
+        lines += [""] if lines[-1] else []
+        for basis in bases:
+            lines += wrap(
+                "", f"{f'With [{basis}], a' if len(bases) > 1 else 'Each'} figure is {_BASES[basis]}"
+            )
+        lines += more_pages(reply.next_cursor)
+    click.echo("\n".join(lines).rstrip())
+
+
+class _Names:
+    """A label that several terms share is followed by the term."""
+
+    def __init__(self, reply: "PredictionsReply") -> None:
+        self._labels, self._uses = reply.labels, Counter(reply.labels.values())
+
+    def __call__(self, term: str) -> str:
+        label = self._labels.get(term, term)
+        return f"{label} [{term}]" if self._uses[label] > 1 and label != term else label
+
+    def of(self, facts: Iterable["Fact"]) -> str:
+        return ", ".join(f"{self._labels.get(p, p)}({self(s)}, {self(o)})" for s, p, o in facts)
+
+
+def _evidence(prediction: "Prediction", names: _Names) -> Iterator[str]:
+    if prediction.evidence == "statistical":
+        start = (
+            "Statistical: no strong rule predicts it."
+            if prediction.proofs
+            else "Statistical: no rule predicts it."
+        )
+        rest = "" if prediction.similar or prediction.proofs else " It rests on types and popularity."
+        yield from wrap(_INDENT, start + rest)
+    last = None
+    for proof in prediction.proofs:
+        yield from wrap(_INDENT + ("     or " if last else "because "), names.of(proof.facts))
+        if proof.rule != last:
+            lines = wrap(_INDENT + " " * 8, f"{proof.text} {_record(proof)}")
+            yield from (click.style(line, dim=True) for line in lines)
+        last = proof.rule
+    for peer in prediction.similar[:_SIMILAR_SHOWN]:
+        shared = f" It shares {names.of(peer.shared[:2])}." if peer.shared else ""
+        text = f"{names.of([peer.fact])}, and {names(peer.entity)} is like {names(peer.like)}.{shared}"
+        yield from wrap(_INDENT + "compare ", text)
+
+
+def _record(proof: "Proof") -> str:
+    if proof.basis in ("propensity", "audit") or proof.body_size is None:
+        return f"({_percent(proof.confidence)})"
+    return f"(Recorded in {proof.support:,} of {proof.body_size:,} cases.)"
+
+
+def _percent(share: float) -> str:
+    """Only what is certain, or impossible, is shown so."""
+    if 0.995 <= share < 1:
+        return ">99%"
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"

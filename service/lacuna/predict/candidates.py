@@ -1,0 +1,172 @@
+"""The missing facts that fit a pattern, with the probabilities to show and without what is excluded."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lacuna.kb.relation import Counts, Floats, Ids, Mask, Relation, pair_keys
+from lacuna.predict.best import Best
+from lacuna.predict.serving import Served
+from lacuna.predict.signals import Queries
+from lacuna.predict.ways import Way
+from lacuna.progress import Progress
+
+_SMALLEST_POOL = 2000
+
+
+class Candidates(NamedTuple):
+    """Columns. Each fact was scored as the answer to a step from one of its ends."""
+
+    subjects: Ids
+    predicates: NDArray[np.object_]
+    objects: Ids
+    backwards: Mask
+    """Whether that end is the object."""
+    steps: Ids
+    probabilities: Floats
+    bases: NDArray[np.object_]
+
+    @classmethod
+    def join(cls, parts: Iterable["Candidates"]) -> "Candidates":
+        none = (np.empty(0, kind) for kind in (np.int32, object, np.int32, bool, np.int32, float, object))
+        return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
+
+    @property
+    def size(self) -> int:
+        return len(self.steps)
+
+    def take(self, rows: Counts | Mask | slice) -> "Candidates":
+        return Candidates._make(column[rows] for column in self)
+
+    def ranked(self) -> "Candidates":
+        """The most probable first. Ties keep the ranker's order."""
+        return self.take(np.argsort(-self.probabilities, kind="stable"))
+
+
+def around(served: Served, term: int, way: Way) -> Candidates:
+    """Where a way may lead from a term."""
+    terms = np.array([term], np.int32)
+    found = Candidates.join(())
+    if _has_facts(served, way):
+        _, answers, _, probabilities = served.ranker.rank(served.graph, Queries(_step(served, way), terms))
+        found = _allowed(served, way, terms.repeat(len(answers)), answers, probabilities)
+    return _with_rules(served, found, way, terms)
+
+
+def judged(served: Served, predicate: str, subjects: Ids, objects: Ids) -> Candidates:
+    """These facts in order, excluded or not, with the probabilities that `around` their subjects gives."""
+    way = Way(predicate)
+    if _has_facts(served, way):
+        _, probabilities = served.ranker.judge(served.graph, _step(served, way), subjects, objects)
+    else:
+        found = Candidates.join(_by_rules(served, way, np.unique(subjects)))
+        known = dict(zip(pair_keys(found.subjects, found.objects).tolist(), found.probabilities, strict=True))
+        probabilities = np.array([known.get(key, 0.0) for key in pair_keys(subjects, objects).tolist()])
+    return _scored(served, way, subjects, objects, probabilities, by_rules=not _has_facts(served, way))
+
+
+def best(served: Served, predicate: str | None, wanted: int, progress: Progress) -> Candidates:
+    """At least `wanted` of the most probable facts of a predicate or of all, if there are so many."""
+    found, size = Candidates.join(()), max(_SMALLEST_POOL, wanted + wanted // 4)
+    while not predicate or _has_facts(served, Way(predicate)):
+        pool = _pool(served, predicate, size, progress)
+        found = Candidates.join(_from_pool(served, pool, predicate))
+        if found.size >= wanted or len(pool.subjects) < size:
+            break
+        size *= 4
+    terms = np.flatnonzero(served.graph.degrees).astype(np.int32)
+    if predicate:
+        return _with_rules(served, found, Way(predicate), terms, wanted)
+    for leader in served.present.profile.leading if found.size < wanted else ():
+        found = _with_rules(served, found, Way(leader.term), terms, wanted)
+    return found
+
+
+def _with_rules(
+    served: Served, found: Candidates, way: Way, terms: Ids, limit: int | None = None
+) -> Candidates:
+    """Add what stored rules predict, where the ranker had too few facts to learn from.
+
+    There, a user's rule may have no support, and the ranker would pass over it.
+    """
+    if not served.present.rules.by_id or (
+        _has_facts(served, way) and served.ranker.has_learned(_step(served, way))
+    ):
+        return found
+    own = found.take(found.predicates == way.predicate)
+    listed, more = Relation.of(own.subjects, own.objects), Candidates.join(())
+    for part in _by_rules(served, way, terms):
+        part = part.take(~listed.contains(part.subjects, part.objects))
+        more = Candidates.join([more, part]).ranked().take(slice(limit))
+    return Candidates.join([found, more])
+
+
+def _pool(served: Served, predicate: str | None, size: int, progress: Progress) -> Best:
+    """Answers and constraints are applied afterwards, so a review does not spoil the cache."""
+    cache, key = served.store.cache, f"best predictions {predicate or ''}"
+    stamp = f"{served.present.stamp} {served.origin.id} {crc32(served.ranker.signals.rules.confidences)}"
+    stored = cache.get(key, stamp)
+    if stored and stored[0][0] >= size:
+        return Best._make(column[:size] for column in stored[1:])
+    predicates = [served.present.catalog.by_term[predicate].id] if predicate else None
+    pool = served.ranker.best(served.graph, predicates, size, progress)
+    cache.put(key, stamp, [np.array([size]), *pool])
+    return pool
+
+
+def _from_pool(served: Served, pool: Best, predicate: str | None) -> Iterator[Candidates]:
+    """The facts of leaders, said with `predicate` if that is one of their twins."""
+    catalog, profile = served.present.catalog, served.present.profile
+    for leader in np.unique(pool.predicates).tolist():
+        term, rows = predicate or catalog.predicates[leader].term, pool.predicates == leader
+        way = Way(term, profile.leader(catalog.by_term[term].id).inverse)
+        yield _allowed(served, way, pool.subjects[rows], pool.objects[rows], pool.probabilities[rows])
+
+
+def _by_rules(served: Served, way: Way, terms: Ids) -> Iterator[Candidates]:
+    """The answers of the stored rules, each with the highest confidence that it gets."""
+    rules = served.ranker.signals.rules
+    if (step := rules.step(served.graph, *way)) is None:
+        return
+    for found in rules.firings(served.graph, Queries(step, terms)):
+        asked = terms[found.first :][: len(found.starts) - 1].repeat(np.diff(found.starts))
+        order = np.argsort(-rules.confidences[found.rules], kind="stable")
+        keys, firsts = np.unique(pair_keys(asked, found.answers)[order], return_index=True)
+        pairs, confidences = Relation.from_keys(keys), rules.confidences[found.rules[order[firsts]]]
+        yield _allowed(served, way, pairs.subjects, pairs.objects, confidences, by_rules=True)
+
+
+def _allowed(
+    served: Served, way: Way, terms: Ids, answers: Ids, probabilities: Floats, *, by_rules: bool = False
+) -> Candidates:
+    found = _scored(served, way, terms, answers, probabilities, by_rules=by_rules)
+    return found.take(served.exclusions.allows(way.predicate, found.subjects, found.objects))
+
+
+def _scored(
+    served: Served, way: Way, terms: Ids, answers: Ids, probabilities: Floats, *, by_rules: bool = False
+) -> Candidates:
+    step, size = _step(served, way), len(terms)
+    bases = np.full(size, "rule", object)
+    if size and not by_rules:
+        probabilities, bases[:] = served.bases.correct(step, terms, answers, probabilities)
+    subjects, objects = (answers, terms) if way.backwards else (terms, answers)
+    predicates, backwards = np.full(size, way.predicate, object), np.full(size, way.backwards)
+    return Candidates(
+        subjects, predicates, objects, backwards, np.full(size, step, np.int32), probabilities, bases
+    )
+
+
+def _step(served: Served, way: Way) -> int:
+    if known := served.present.catalog.by_term.get(way.predicate):
+        return served.graph.step(known.id, way.backwards)
+    step = served.ranker.signals.rules.step(served.graph, *way)
+    return served.graph.num_steps if step is None else step
+
+
+def _has_facts(served: Served, way: Way) -> bool:
+    """The ranker knows nothing of a predicate that has none."""
+    return way.predicate in served.present.catalog.by_term

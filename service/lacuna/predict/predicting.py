@@ -1,0 +1,79 @@
+"""Answers a request for predictions."""
+
+from collections.abc import Collection
+
+from lacuna.jobs.runner import JobRunner
+from lacuna.kb.store import Store
+from lacuna.model import Labels
+from lacuna.paging import slice_page
+from lacuna.predict.candidates import Candidates
+from lacuna.predict.models import Prediction, PredictionsReply, PredictionsRequest
+from lacuna.predict.proofs import Predicted, explain
+from lacuna.predict.selecting import select
+from lacuna.predict.serving import Served
+from lacuna.progress import Progress, silent
+
+_EXPLAINED_AT_ONCE = 500
+
+
+def predict(
+    store: Store, jobs: JobRunner, request: PredictionsRequest, progress: Progress = silent
+) -> PredictionsReply:
+    """A page of missing facts, or all of some given ones. It fits a model first if there is none."""
+    wanted = slice_page(request, 0)[0].stop + 1
+    served, facts, left_out, is_given = select(store, jobs, request, wanted, progress, wait=request.wait)
+    page, cursor = (slice(None), None) if is_given else slice_page(request, facts.size)
+    predictions, labels = describe(served, facts.take(page), request.proofs, request.language, progress)
+    if left_out:
+        terms = {term for each in left_out for term in (each.subject, each.predicate, each.object)}
+        labels |= served.labels(terms, request.language)
+    return PredictionsReply(
+        revision=served.present.catalog.revision,
+        model_revision=served.origin.revision,
+        predictions=predictions,
+        left_out=left_out,
+        labels=labels,
+        next_cursor=cursor,
+    )
+
+
+def describe(
+    served: Served, facts: Candidates, proofs: int, language: str | None, progress: Progress = silent
+) -> tuple[list[Prediction], Labels]:
+    """The facts with up to so many proofs each, and the labels of all that they name."""
+    predictions, labels = list[Prediction](), Labels()
+    for start in range(0, facts.size, _EXPLAINED_AT_ONCE):
+        some, named = _describe(
+            served, facts.take(slice(start, start + _EXPLAINED_AT_ONCE)), proofs, language
+        )
+        predictions += some
+        labels |= named
+        progress("Finding proofs", len(predictions), facts.size)
+    return predictions, labels
+
+
+def _describe(
+    served: Served, facts: Candidates, proofs: int, language: str | None
+) -> tuple[list[Prediction], Labels]:
+    terms = served.present.profile.snapshot.terms
+    rows = list(zip(*(column.tolist() for column in facts), strict=True))
+    named = {
+        term
+        for subject, predicate, object_, *_ in rows
+        for term in (terms[subject], predicate, terms[object_])
+    }
+
+    def label(others: Collection[str] = ()) -> Labels:
+        return served.labels(named.union(others), language)
+
+    if proofs:
+        asked = [Predicted(step, *((o, s) if backwards else (s, o))) for s, _, o, backwards, step, *_ in rows]
+        explanations, labels = explain(served.graph, served.ranker.signals, asked, proofs, label)  # type: ignore[arg-type]
+        evidence = list(map(dict, explanations))
+    else:
+        evidence, labels = [{"evidence": None, "proofs": [], "similar": []}] * len(rows), label()
+    predictions = [
+        Prediction(subject=terms[s], predicate=p, object=terms[o], probability=chance, basis=basis, **why)
+        for (s, p, o, _, _, chance, basis), why in zip(rows, evidence, strict=True)
+    ]
+    return predictions, labels

@@ -1,0 +1,1 @@
+"""How well held-out facts are predicted: filtered ranks, and the classification of triples."""

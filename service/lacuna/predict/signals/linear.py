@@ -1,24 +1,26 @@
 """Linear co-occurrence: a ridge regression of every trait on all the others, without a dense table of terms.
 
 Peers, which share a term's rare traits, give a first estimate of all its traits. A dense regression among the
-common traits, whose number is capped, corrects it from what the peers leave unexplained. A missing fact is two
-missing traits, one at each end, so it is scored forwards from the query and backwards from the candidate.
+common traits, whose number is capped, corrects it from what the peers leave unexplained. A missing fact is
+two missing traits, one at each end, so it is scored forwards from the query and backwards from the candidate.
 """
 
+from heapq import nlargest
+from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
 
 from lacuna.compiled import in_threads
-from lacuna.kb.relation import Counts, Ids, among
+from lacuna.kb.relation import Counts, Ids, among, distinct
 from lacuna.predict.graph import Graph
 from lacuna.predict.signals import Features, Queries, Shortlists
 from lacuna.predict.signals.linear_rows import Regressions, Rows, regress
 from lacuna.predict.signals.linear_scores import NAMES, Model, describe, propose, rank_holders
 from lacuna.predict.signals.linear_table import Floats, common_traits, table_of
 from lacuna.progress import Progress, silent
-from lacuna.rules.matcher.index import Index, holds, neighbours
+from lacuna.rules.matcher.index import Index, neighbours
 
 STAGE = "Fitting the linear model"
 CHUNK = 4096
@@ -26,6 +28,9 @@ NUM_PROPOSED = 40
 """In each direction."""
 NUM_LIKELY = 100
 SHRINK = 2.0
+"""The ridge of the regression among common traits."""
+MAX_WITNESSES = 128
+"""Of the terms that have a fact, `similar` weighs the peers and a sample of so many."""
 MAX_SHARED = 10
 
 
@@ -55,8 +60,9 @@ class Peer(NamedTuple):
     """Whether it is like the candidate, and the step leads to it from the query's term. Otherwise it is like
     the query's term, and the step leads from it to the candidate."""
     weight: float
+    """Its positive weight in the regression of that end on all other terms."""
     shared: list[tuple[int, int]]
-    """The (step, target) pairs that it shares with the term that it is like, the rarest first."""
+    """The (step, target) pairs that it shares with that end, the least linked target first."""
 
 
 class Linear(NamedTuple):
@@ -64,12 +70,16 @@ class Linear(NamedTuple):
 
     vocabulary: Counts
     inverse: Floats
-    """`(I + R' diag(precisions) R)^-1` for the residuals `R`. Row `t` over `-inverse[t, t]` predicts trait `t`."""
+    """`(SHRINK I + R' diag(precisions) R)^-1` for the residuals `R`.
+
+    Row `t` over `-inverse[t, t]` has the weights that predict trait `t`.
+    """
     likely: Ids
     """For each common trait, the terms that most likely lack it by mistake, padded with -1."""
     peer_starts: Counts
     peers: Ids
     peer_weights: Floats
+    """These three, and the next three, are the `Rows` of all terms. They are flat so as to be cached."""
     residual_starts: Counts
     residual_traits: Ids
     residuals: Floats
@@ -90,20 +100,25 @@ class Linear(NamedTuple):
         return features
 
     def similar(self, graph: Graph, step: int, term: int, candidate: int, limit: int) -> list[Peer]:
-        """The peers of either end that speak for a fact, the weightiest first. All they cite is in the graph."""
-        peers = regress(table_of(graph, self.vocabulary), np.array([term, candidate], np.int32)).peers
-        found = []
-        for row, (end, way, other) in enumerate([(term, step, candidate), (candidate, step ^ 1, term)]):
-            span = slice(peers.starts[row], peers.starts[row + 1])
-            found += [
-                (float(weight), int(peer), end, bool(row))
-                for peer, weight in zip(peers.columns[span], peers.values[span], strict=True)
-                if weight > 0 and holds(graph.index, *neighbours(graph.index, peer, way), other)
-            ]
-        return [
-            Peer(peer, backwards, weight, _shared(graph, end, peer))
-            for weight, peer, end, backwards in sorted(found, reverse=True)[:limit]
-        ]
+        """The terms that speak for a fact, the weightiest first. All that they cite is in the graph."""
+        index, ends = graph.index, (term, candidate)
+        found: list[tuple[float, int, int]] = []
+        peers = regress(table_of(graph, self.vocabulary), np.array(ends, np.int32)).peers
+        for side, (end, other) in enumerate([ends, ends[::-1]]):
+            holders = index.terms[slice(*neighbours(index, other, step ^ side ^ 1))]
+            near = peers.columns[peers.starts[side] : peers.starts[side + 1]]
+            some = distinct(
+                np.concatenate([near[among(near, holders)], holders[:: len(holders) // MAX_WITNESSES + 1]])
+            )
+            query, listed = Queries(step ^ side, np.array([end], np.int32)), np.array([0, len(some)])
+            weights = self.describe(graph, query, Shortlists(listed, some))[:, NAMES.index("likeness")]
+            kept = (weights > 0) & (some != end)
+            found += zip(weights[kept].tolist(), some[kept].tolist(), repeat(side))
+        best = (
+            Peer(peer, bool(side), weight, _shared(graph, ends[side], peer))
+            for weight, peer, side in nlargest(3 * limit, found)
+        )
+        return list(islice((peer for peer in best if peer.shared), limit))
 
     def _arguments(self, graph: Graph, queries: Queries) -> tuple[Index, Model, int, Ids, Regressions]:
         table, terms = table_of(graph, self.vocabulary), np.array(queries.terms, np.int32)
@@ -125,17 +140,21 @@ def _stacked(parts: list[Rows]) -> Rows:
 
 def _invert(residuals: Rows, precisions: Floats, size: int) -> Floats:
     values = residuals.values * np.repeat(np.sqrt(precisions), np.diff(residuals.starts))
-    scaled = sparse.csr_array((values.astype(float), residuals.columns, residuals.starts), (len(precisions), size))
+    scaled = sparse.csr_array(
+        (values.astype(float), residuals.columns, residuals.starts), (len(precisions), size)
+    )
     gram = (scaled.T @ scaled).toarray() + SHRINK * np.eye(size)
     return np.ascontiguousarray(linalg.inv(gram, assume_a="pos"), np.float32)
 
 
 def _shared(graph: Graph, term: int, peer: int) -> list[tuple[int, int]]:
     index = graph.index
-    traits = []
+    traits: list[tuple[int, int]] = []
     for slot in range(index.term_slots[peer], index.term_slots[peer + 1]):
         step = int(index.slot_steps[slot])
         theirs = index.terms[index.slot_starts[slot] : index.slot_starts[slot + 1]]
         both = theirs[among(theirs, index.terms[slice(*neighbours(index, term, step))])]
-        traits += [(step, target) for target in both[:MAX_SHARED].tolist()]
+        traits += zip(
+            repeat(step), both[np.argsort(graph.degrees[both], kind="stable")[:MAX_SHARED]].tolist()
+        )
     return sorted(traits, key=lambda trait: graph.degrees[trait[1]])[:MAX_SHARED]

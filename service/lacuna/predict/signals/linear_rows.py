@@ -1,4 +1,4 @@
-"""The sparse half of the linear model: each term as a weighted sum of the terms that share its rare traits."""
+"""The sparse half of the linear model: each term as a weighted sum of those that share its rare traits."""
 
 from typing import NamedTuple
 
@@ -42,7 +42,9 @@ def regress(table: Table, terms: Ids) -> Regressions:
     peers, weights = _padded(len(terms), NUM_PEERS)
     traits, residuals = _padded(len(terms), NUM_RESIDUALS)
     losses = _regress(table, terms, peers, weights, traits, residuals, NUM_SWEEPS, MAX_COMMON)
-    return Regressions(_packed(peers, weights), _packed(traits, residuals), 1 / (losses + table.ridges[terms]))
+    return Regressions(
+        _packed(peers, weights), _packed(traits, residuals), 1 / (losses + table.ridges[terms])
+    )
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""The compiled scoring of the linear model. Each query takes bounded time, but for marking its known answers."""
+"""The linear model's compiled scoring. Each query takes bounded time, but for marking its known answers."""
 
 from typing import NamedTuple
 
@@ -21,6 +21,8 @@ NAMES = (
     "common_backward",
     "likeness",
 )
+"""The first is the sum of the next two, each of which is a part from peers plus a part from common traits.
+The last is the candidate's own weight in the regression of the query's term."""
 MAX_HOLDERS = 24
 MAX_TARGETS = 256
 """Longer lists of holders and of targets are sampled at even strides."""
@@ -34,6 +36,14 @@ class Model(NamedTuple):
     precisions: Floats
 
 
+class Votes(NamedTuple):
+    """Sums by term, with a list of the terms seen, so that clearing them is quick."""
+
+    sums: Floats
+    seen: Mask
+    terms: Ids
+
+
 @compiled
 def describe(
     index: Index,
@@ -45,63 +55,42 @@ def describe(
     features: Features,
 ) -> None:
     """Fill in the columns of `NAMES`. Row `q` of `asked` belongs to `terms[q]`."""
-    peers, residuals, num_terms = asked.peers, asked.residuals, len(index.signatures)
-    size, inverse = len(model.vocabulary), model.inverse
-    weights, known = np.zeros(num_terms, np.float32), np.zeros(num_terms, np.bool_)
+    size, num_terms = len(model.vocabulary), len(index.signatures)
+    weights, known = np.zeros(num_terms, np.float32), np.zeros(num_terms, np.float32)
     for query in range(len(terms)):
-        ahead, back, pooled = np.zeros(size, np.float32), np.zeros(size, np.float32), np.zeros(size, np.float32)
-        span = range(residuals.starts[query], residuals.starts[query + 1])
-        for entry in span:
-            _add(ahead, inverse[residuals.columns[entry]], residuals.values[entry])
+        own, ahead = np.zeros(size, np.float32), np.zeros(size, np.float32)
+        pooled, back = np.zeros(size, np.float32), np.zeros(size, np.float32)
+        _scatter(own, asked.residuals, query, 1.0)
+        _multiply(ahead, model.inverse, own)
         start, stop = neighbours(index, terms[query], step)
-        own = _position(model.vocabulary, step ^ 1, terms[query])
-        if own >= 0:
-            _add(back, inverse[own], -1 / inverse[own, own])
-            back[own] = 0
-        else:
-            stride = (stop - start - 1) // MAX_HOLDERS + 1
-            for position in range(start, stop, max(stride, 1)):
-                _scatter(pooled, model.residuals, index.terms[position], stride * _precision(model, index.terms[position]))
-            for trait in range(size):
-                if pooled[trait]:
-                    _add(back, inverse[trait], pooled[trait])
-        for answer in index.terms[start:stop]:
-            known[answer] = True
-        _scatter(weights, peers, query, 1.0)
+        answers = index.terms[start:stop]
+        _weigh_backwards(back, pooled, model, _position(model.vocabulary, step ^ 1, terms[query]), answers)
+        for answer in answers:
+            known[answer] = 1
+        _scatter(weights, asked.peers, query, 1.0)
 
         for row in range(shortlists.starts[query], shortlists.starts[query + 1]):
-            candidate = shortlists.candidates[row]
+            candidate, out = shortlists.candidates[row], features[row]
             first, last = neighbours(index, candidate, step ^ 1)
-            near_ahead = near_back = far_ahead = 0.0
-            if last - first <= MAX_TARGETS:
-                for holder in index.terms[first:last]:
-                    near_ahead += weights[holder]
-            else:
-                for entry in range(peers.starts[query], peers.starts[query + 1]):
-                    near_ahead += peers.values[entry] * holds(index, first, last, peers.columns[entry])
-            trait = _position(model.vocabulary, step, candidate)
+            holders, trait = index.terms[first:last], _position(model.vocabulary, step, candidate)
+            out[3] = _vote_of_peers(asked.peers, query, weights, holders)
+            out[4] = _dot(model.peers, candidate, known)
             if trait >= 0:
-                far_ahead = -ahead[trait] / inverse[trait, trait]
-                for entry in span:
-                    far_ahead += residuals.values[entry] * (residuals.columns[entry] == trait)
+                out[5] = own[trait] - ahead[trait] / model.inverse[trait, trait]
             else:
-                stride = (last - first - 1) // MAX_HOLDERS + 1
-                for position in range(first, last, max(stride, 1)):
-                    holder = index.terms[position]
-                    far_ahead += _dot(model.residuals, holder, ahead) * stride * _precision(model, holder)
-            first, last = _span(model.peers, candidate)
-            for entry in range(first, last):
-                near_back += model.peers.values[entry] * known[model.peers.columns[entry]]
-            far_back = _dot(model.residuals, candidate, back)
-            out = features[row]
-            out[1], out[2] = near_ahead + far_ahead, near_back + far_back
+                stride = len(holders) // MAX_HOLDERS + 1
+                for holder in holders[::stride]:
+                    out[5] += stride * _precision(model, holder) * _dot(model.residuals, holder, ahead)
+            out[6] = _dot(model.residuals, candidate, back)
+            out[7] = weights[candidate] + _precision(model, candidate) * _dot(
+                model.residuals, candidate, ahead
+            )
+            out[1], out[2] = out[3] + out[5], out[4] + out[6]
             out[0] = out[1] + out[2]
-            out[3], out[4], out[5], out[6] = near_ahead, near_back, far_ahead, far_back
-            out[7] = weights[candidate] + _dot(model.residuals, candidate, ahead) * _precision(model, candidate)
 
-        for answer in index.terms[start:stop]:
-            known[answer] = False
-        _scatter(weights, peers, query, -1.0)
+        for answer in answers:
+            known[answer] = 0
+        _scatter(weights, asked.peers, query, -1.0)
 
 
 @compiled
@@ -116,52 +105,30 @@ def propose(
     scores: Floats,
 ) -> None:
     """Fill `found[q, 0]` with the best answers forwards, and `found[q, 1]` with the best others backwards."""
-    peers, residuals, num_terms = asked.peers, asked.residuals, len(index.signatures)
-    vocabulary, inverse = model.vocabulary, model.inverse
-    low = first_at_least(vocabulary, 0, len(vocabulary), (step << 32) + 1)
-    high = first_at_least(vocabulary, 0, len(vocabulary), (step + 1) << 32)
-    sums, touched = np.zeros(num_terms, np.float32), np.empty(num_terms, np.int32)
-    seen = np.zeros(num_terms, np.bool_)
+    size = len(index.signatures)
+    votes = Votes(np.zeros(size, np.float32), np.zeros(size, np.bool_), np.empty(size, np.int32))
     for query in range(len(terms)):
         start, stop = neighbours(index, terms[query], step)
         for way in range(2):
-            count = 0
             if way == 0:
-                ahead = np.zeros(high - low, np.float32)
-                for entry in range(residuals.starts[query], residuals.starts[query + 1]):
-                    trait = residuals.columns[entry]
-                    _add(ahead, inverse[trait, low:high], residuals.values[entry])
-                    if low <= trait < high:
-                        ahead[trait - low] -= inverse[trait, trait] * residuals.values[entry]
-                for trait in range(low, high):
-                    score = -ahead[trait - low] / inverse[trait, trait]
-                    count = _vote(sums, seen, touched, count, (vocabulary[trait] & 0xFFFFFFFF) - 1, score)
-                for entry in range(peers.starts[query], peers.starts[query + 1]):
-                    first, last = neighbours(index, peers.columns[entry], step)
-                    for position in range(first, last, (last - first) // MAX_TARGETS + 1):
-                        count = _vote(sums, seen, touched, count, index.terms[position], peers.values[entry])
+                ahead = np.zeros(len(model.vocabulary), np.float32)
+                count = _vote_forwards(votes, index, model, step, asked, query, ahead)
             else:
-                own = _position(vocabulary, step ^ 1, terms[query])
-                for place in range(likely.shape[1] if own >= 0 else 0):
-                    if likely[own, place] >= 0:
-                        count = _vote(sums, seen, touched, count, likely[own, place], 1e6 / (place + 1))
-                for position in range(start, stop, (stop - start) // MAX_HOLDERS + 1):
-                    first, last = _span(model.peers, index.terms[position])
-                    for entry in range(first, last):
-                        peer, weight = model.peers.columns[entry], model.peers.values[entry]
-                        count = _vote(sums, seen, touched, count, peer, weight)
+                trait = _position(model.vocabulary, step ^ 1, terms[query])
+                count = _vote_backwards(votes, model, likely, trait, index.terms[start:stop])
                 for candidate in found[query, 0]:
                     if candidate >= 0:
-                        sums[candidate] = 0
-            for candidate in touched[:count]:
-                if sums[candidate] > scores[query, way, -1] and not holds(index, start, stop, candidate):
-                    keep_best(found[query, way], scores[query, way], candidate, sums[candidate])
-                sums[candidate], seen[candidate] = 0, False
+                        votes.sums[candidate] = 0
+            for candidate in votes.terms[:count]:
+                score = votes.sums[candidate]
+                if score > scores[query, way, -1] and not holds(index, start, stop, candidate):
+                    keep_best(found[query, way], scores[query, way], candidate, score)
+                votes.sums[candidate], votes.seen[candidate] = 0, False
 
 
 @compiled
 def rank_holders(table: Table, residuals: Rows, inverse: Floats, likely: Ids, scores: Floats) -> None:
-    """Fill a row of `likely` for each common trait with the terms that score best among those that lack it."""
+    """Fill a row of `likely` for each common trait with the best terms among those that lack it."""
     size = len(inverse)
     sums, scales, floors = np.zeros(size, np.float32), np.zeros(size, np.float32), np.zeros(size, np.float32)
     for trait in range(size):
@@ -179,6 +146,71 @@ def rank_holders(table: Table, residuals: Rows, inverse: Floats, likely: Ids, sc
                 keep_best(likely[trait], scores[trait], term, sums[trait] * scales[trait])
                 floors[trait] = scores[trait, -1]
             sums[trait] = 0
+
+
+@inlined
+def _vote_forwards(
+    votes: Votes, index: Index, model: Model, step: int, asked: Regressions, query: int, ahead: Floats
+) -> int:
+    """For the step's common traits, and for the peers' answers. Returns how many terms have a vote."""
+    vocabulary, inverse, peers, residuals = model.vocabulary, model.inverse, asked.peers, asked.residuals
+    low = first_at_least(vocabulary, 0, len(vocabulary), (step << 32) + 1)
+    high = first_at_least(vocabulary, 0, len(vocabulary), (step + 1) << 32)
+    for entry in range(residuals.starts[query], residuals.starts[query + 1]):
+        source, residual = residuals.columns[entry], residuals.values[entry]
+        _add(ahead[low:high], inverse[source, low:high], residual)
+        ahead[source] -= inverse[source, source] * residual
+    count = 0
+    for trait in range(low, high):
+        count = _vote(
+            votes, count, (vocabulary[trait] & 0xFFFFFFFF) - 1, -ahead[trait] / inverse[trait, trait]
+        )
+    for entry in range(peers.starts[query], peers.starts[query + 1]):
+        first, last = neighbours(index, peers.columns[entry], step)
+        for position in range(first, last, (last - first) // MAX_TARGETS + 1):
+            count = _vote(votes, count, index.terms[position], peers.values[entry])
+    return count
+
+
+@inlined
+def _vote_backwards(votes: Votes, model: Model, likely: Ids, trait: int, answers: Ids) -> int:
+    """For the likely holders of a common trait in their order, and after them the known answers' peers."""
+    count = 0
+    for place in range(likely.shape[1] if trait >= 0 else 0):
+        if likely[trait, place] >= 0:
+            count = _vote(votes, count, likely[trait, place], 1e6 / (place + 1))
+    for answer in answers[:: len(answers) // MAX_HOLDERS + 1]:
+        first, last = _span(model.peers, answer)
+        for entry in range(first, last):
+            count = _vote(votes, count, model.peers.columns[entry], model.peers.values[entry])
+    return count
+
+
+@inlined
+def _weigh_backwards(weights: Floats, pooled: Floats, model: Model, trait: int, holders: Ids) -> None:
+    """What each of a candidate's residuals says for one trait. A rare one, -1, is known by its holders."""
+    if trait >= 0:
+        _add(weights, model.inverse[trait], -1 / model.inverse[trait, trait])
+        weights[trait] = 0
+    else:
+        stride = len(holders) // MAX_HOLDERS + 1
+        for holder in holders[::stride]:
+            _scatter(pooled, model.residuals, holder, stride * _precision(model, holder))
+        _multiply(weights, model.inverse, pooled)
+
+
+@inlined
+def _vote_of_peers(peers: Rows, row: int, weights: Floats, holders: Ids) -> float:
+    """The weight of the peers among the holders, by the shorter way. `weights` is the row, by term."""
+    total = 0.0
+    if len(holders) <= MAX_TARGETS:
+        for holder in holders:
+            total += weights[holder]
+    else:
+        for entry in range(peers.starts[row], peers.starts[row + 1]):
+            place = first_at_least(holders, 0, len(holders) - 1, peers.columns[entry])
+            total += peers.values[entry] * (holders[place] == peers.columns[entry])
+    return total
 
 
 @inlined
@@ -217,15 +249,22 @@ def _scatter(vector: Floats, rows: Rows, row: int, factor: float) -> None:
 
 
 @inlined
+def _multiply(product: Floats, symmetric: Floats, vector: Floats) -> None:
+    for position in range(len(vector)):
+        if vector[position]:
+            _add(product, symmetric[position], vector[position])
+
+
+@inlined
 def _add(vector: Floats, other: Floats, factor: float) -> None:
     for position in range(len(vector)):
         vector[position] += np.float32(factor) * other[position]
 
 
 @inlined
-def _vote(sums: Floats, seen: Mask, touched: Ids, count: int, term: int, weight: float) -> int:
-    if not seen[term]:
-        seen[term], touched[count] = True, term
+def _vote(votes: Votes, count: int, term: int, weight: float) -> int:
+    if not votes.seen[term]:
+        votes.seen[term], votes.terms[count] = True, term
         count += 1
-    sums[term] += weight
+    votes.sums[term] += weight
     return count

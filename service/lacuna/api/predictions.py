@@ -1,6 +1,7 @@
 """Predictions of missing facts, and the model behind them."""
 
 from io import BytesIO
+from typing import Any
 
 from apiflask import APIBlueprint, FileSchema
 from flask import Response, send_file
@@ -16,7 +17,7 @@ from lacuna.predict.models import PredictionsExport, PredictionsReply, Predictio
 
 blueprint = APIBlueprint("predictions", __name__)
 
-_STILL_FITTING = {
+_STILL_FITTING: dict[int | str, dict[str, Any]] = {
     202: {
         "description": "With `wait` off, the job that is fitting the model.",
         "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Job"}}},

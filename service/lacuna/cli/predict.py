@@ -64,8 +64,10 @@ def predict(
             written = kb.predictions.export(output, **fields)
         run.show(written, lambda reply: _render_written(reply, output))
         return
+    if not run.as_json:
+        fields.setdefault("proofs", 2)
     with run.open() as kb:
-        reply = kb.predictions.list(**({} if run.as_json else {"proofs": 2}) | fields)
+        reply = kb.predictions.list(**fields)
     run.show(reply, print_predictions)
 
 

@@ -26,7 +26,7 @@ _BASES = {
 }
 
 
-def print_predictions(reply: "PredictionsReply", *, with_notes: bool = True) -> None:
+def print_predictions(reply: "PredictionsReply") -> None:
     names, lines = _Names(reply), list[str]()
     bases = dict.fromkeys(each.basis for each in reply.predictions)
     for each in reply.predictions:
@@ -41,7 +41,7 @@ def print_predictions(reply: "PredictionsReply", *, with_notes: bool = True) -> 
             lines += wrap("  ", f"{names.of([(fact.subject, fact.predicate, fact.object)])}: {fact.detail}")
     elif not lines:
         lines.append("Nothing is predicted.")
-    if with_notes and bases:
+    if bases:
         lines += [""] if lines[-1] else []
         for basis in bases:
             lines += wrap(

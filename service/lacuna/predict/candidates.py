@@ -107,7 +107,8 @@ def _with_rules(
 def _pool(served: Served, predicate: str | None, size: int, progress: Progress) -> Best:
     """Answers and constraints are applied afterwards, so a review does not spoil the cache."""
     cache, key = served.store.cache, f"best predictions {predicate or ''}"
-    stamp = f"{served.present.stamp} {served.origin.id} {crc32(served.ranker.signals.rules.confidences)}"
+    confidences = crc32(served.ranker.signals.rules.confidences.tobytes())
+    stamp = f"{served.present.stamp} {served.origin.id} {confidences}"
     stored = cache.get(key, stamp)
     if stored and stored[0][0] >= size:
         return Best._make(column[:size] for column in stored[1:])

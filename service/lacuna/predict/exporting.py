@@ -48,7 +48,8 @@ def export_predictions(
             write_rdf([Batch.of(triples)], stream, syntax, served.present.catalog.prefixes)
         else:
             labels |= served.labels({term for each in left_out for term in _triple(each)}, request.language)
-            write_rows(_COLUMNS, (_row(each, labels) for each in (*predictions, *left_out)), stream, format)
+            rows: list[Prediction | LeftOut] = [*predictions, *left_out]
+            write_rows(_COLUMNS, (_row(each, labels) for each in rows), stream, format)
     return PredictionsWritten(
         revision=served.present.catalog.revision,
         model_revision=served.origin.revision,

@@ -1,6 +1,5 @@
 """The terms of a request for predictions, which users may give by name and may mistype."""
 
-from collections.abc import Callable
 from difflib import get_close_matches
 
 import numpy as np
@@ -22,12 +21,17 @@ class NotKnowledgeError(InputError):
     """The predicate is of a role that is never predicted."""
 
 
-def predictable(present: Present, text: str, field: str) -> str:
-    """The term of the predicate that a user means. One without facts will do if a stored rule predicts it."""
+def predictable(present: Present, text: str, field: str, *, patient: bool = True) -> str:
+    """The term of the predicate that a user means. One without facts will do if a stored rule predicts it.
+
+    Unless `patient`, it must be given by its term.
+    """
     profile, catalog = present.profile, present.catalog
     predicted = next(filter(present.rules.of_head, spellings(text, catalog.prefixes)), None)
     if predicted and not catalog.find(text):
         return predicted
+    if not patient and not catalog.find(text):
+        raise InputError(f"The KB has no predicate {text}.", field=field)
     predicate = find_predicate(profile, text, field)
     if (role := profile.roles[predicate.id]) != "knowledge":
         raise NotKnowledgeError(
@@ -38,12 +42,12 @@ def predictable(present: Present, text: str, field: str) -> str:
     return predicate.term
 
 
-def entity(profile: Profile, text: str, field: str, with_hint: Callable[[], bool] = lambda: True) -> int:
-    """As `find_entity`, and the error for an unknown one suggests close names."""
+def entity(profile: Profile, text: str, field: str, *, patient: bool = True) -> int:
+    """As `find_entity`, and if `patient`, the error for an unknown one suggests close names."""
     try:
         return find_entity(profile, text, field)
     except InputError:
-        if not with_hint() or labelled(profile, text) or not (hint := _hint(profile, text)):
+        if not patient or labelled(profile, text) or not (hint := _hint(profile, text)):
             raise
         raise InputError(f"The KB has no entity {text}.{hint}", field=field) from None
 

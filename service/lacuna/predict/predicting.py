@@ -7,7 +7,7 @@ from lacuna.kb.store import Store
 from lacuna.model import Labels
 from lacuna.paging import slice_page
 from lacuna.predict.candidates import Candidates
-from lacuna.predict.models import Prediction, PredictionsReply, PredictionsRequest
+from lacuna.predict.models import MAX_FACTS, Prediction, PredictionsReply, PredictionsRequest
 from lacuna.predict.proofs import Predicted, explain
 from lacuna.predict.selecting import select
 from lacuna.predict.serving import Served
@@ -20,7 +20,7 @@ def predict(
     store: Store, jobs: JobRunner, request: PredictionsRequest, progress: Progress = silent
 ) -> PredictionsReply:
     """A page of missing facts, or all of some given ones. It fits a model first if there is none."""
-    wanted = slice_page(request, 0)[0].stop + 1
+    wanted = min(slice_page(request, 0)[0].stop + 1, MAX_FACTS)
     served, facts, left_out, is_given = select(store, jobs, request, wanted, progress, wait=request.wait)
     page, cursor = (slice(None), None) if is_given else slice_page(request, facts.size)
     predictions, labels = describe(served, facts.take(page), request.proofs, request.language, progress)
@@ -68,7 +68,7 @@ def _describe(
 
     if proofs:
         asked = [Predicted(step, *((o, s) if backwards else (s, o))) for s, _, o, backwards, step, *_ in rows]
-        explanations, labels = explain(served.graph, served.ranker.signals, asked, proofs, label)  # type: ignore[arg-type]
+        explanations, labels = explain(served.graph, served.ranker.signals, asked, proofs, label)
         evidence = list(map(dict, explanations))
     else:
         evidence, labels = [{"evidence": None, "proofs": [], "similar": []}] * len(rows), label()

@@ -1,7 +1,6 @@
 """From what a user asks for to the facts that answer it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import count
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -20,7 +19,7 @@ from lacuna.progress import Progress, silent
 
 Found = TypeVar("Found")
 
-_MAX_HINTS = 20
+_PATIENT_FAILURES = 20
 _DETAILS: dict[Reason, str] = {
     "recorded": "It is recorded.",
     "literal_subject": "A literal cannot be a subject.",
@@ -96,10 +95,8 @@ def _about(served: Served, ends: dict[str, int], predicate: str | None) -> Candi
 
 
 def _resolve(present: Present, triples: Sequence[Triple], left_out: list[LeftOut]) -> _Given:
-    hints = count()
-    find_predicate = _Memo(lambda text: predictable(present, text, "triples"))
-    # Close names take long to find, so only the first few unknown entities get them.
-    find_end = _Memo(lambda text: entity(present.profile, text, "triples", lambda: next(hints) < _MAX_HINTS))
+    find_predicate = _Memo(lambda text, patient: predictable(present, text, "triples", patient=patient))
+    find_end = _Memo(lambda text, patient: entity(present.profile, text, "triples", patient=patient))
     given: _Given = {}
     for position, (subject, predicate, object_) in enumerate(triples):
         try:
@@ -112,18 +109,19 @@ def _resolve(present: Present, triples: Sequence[Triple], left_out: list[LeftOut
 
 
 class _Memo(Generic[Found]):
-    """Looks each text up once, also if that fails."""
+    """Looks each text up once, also if that fails. Only the first failures get close names."""
 
-    def __init__(self, find: Callable[[str], Found]) -> None:
-        self._find = find
+    def __init__(self, find: Callable[[str, bool], Found]) -> None:
+        self._find, self._failures = find, 0
         self._known: dict[str, Found | InputError] = {}
 
     def __call__(self, text: str) -> Found:
         if text not in self._known:
             try:
-                self._known[text] = self._find(text)
+                self._known[text] = self._find(text, self._failures < _PATIENT_FAILURES)
             except InputError as error:
                 self._known[text] = error
+                self._failures += 1
         if isinstance(found := self._known[text], InputError):
             raise found.with_traceback(None)
         return found

@@ -10,7 +10,7 @@ from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from lacuna.compiled import in_threads
 from lacuna.kb.relation import Counts, Ids, among, distinct
@@ -35,7 +35,7 @@ MAX_SHARED = 10
 
 
 def fit_linear(graph: Graph, progress: Progress = silent) -> "Linear":
-    """Time and memory grow linearly with the facts. The result does not depend on the number of threads."""
+    """Time and memory grow linearly with the facts."""
     vocabulary = common_traits(graph)
     table = table_of(graph, vocabulary)
     chunks = np.array_split(np.arange(graph.num_terms, dtype=np.int32), graph.num_terms // CHUNK + 1)
@@ -144,7 +144,7 @@ def _invert(residuals: Rows, precisions: Floats, size: int) -> Floats:
         (values.astype(float), residuals.columns, residuals.starts), (len(precisions), size)
     )
     gram = (scaled.T @ scaled).toarray() + SHRINK * np.eye(size)
-    return np.ascontiguousarray(linalg.inv(gram, assume_a="pos"), np.float32)
+    return np.ascontiguousarray(np.linalg.inv(gram), np.float32)
 
 
 def _shared(graph: Graph, term: int, peer: int) -> list[tuple[int, int]]:

@@ -122,7 +122,7 @@ def _print_tour(tour: "Tour", needs_token: bool) -> None:
         for line in _curl_lines(tour, needs_token):
             click.echo(f"\n{line}")
     else:
-        _section("Your own KB", "Start with `lacuna import FILE`, then `lacuna confidence RULE`.")
+        _section("Your own KB", "Start with `lacuna import FILE`, then `lacuna mine` and `lacuna predict`.")
 
 
 def _section(title: str, text: str) -> None:

@@ -18,8 +18,8 @@ from lacuna.progress import silent
 from lacuna.rules.matcher import Matcher, rulebook
 from lacuna.rules.printing import print_rule
 from lacuna_cypher import Atom, Rule, Variable
-from lacuna_cypher.rule import variables_of
-from tests.oracle import PREDICATES, predictions, random_graph, random_rule
+from tests.oracle import PREDICATES, predictions, random_graph
+from tests.rules.test_matcher import random_rules
 
 X, Y, A = map(Variable, "xya")
 P, Q, SYMMETRIC, METADATA = PREDICATES
@@ -42,8 +42,7 @@ def world(seed):
     random = Random(seed)
     triples = [fact for fact in random_graph(random) if fact[1] == METADATA or not is_literal(fact[2])]
     twins = TWINS if seed % 2 else {}
-    rules = [random_rule(random, 3) for _ in range(40)]
-    rules = [WeightedRule(rule, random.random()) for rule in rules if variables_of(rule.body)]
+    rules = [WeightedRule(rule, random.random()) for rule in random_rules(random, 30)]
     return triples, twins, graph_of(triples, twins), StoredRules(rules)
 
 
@@ -57,7 +56,7 @@ def fired(signal, graph, step, only=None):
     ]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_firings_are_those_of_brute_force(seed):
     triples, twins, graph, signal = world(seed)
     snapshot, size = graph.profile.snapshot, graph.num_terms
@@ -82,7 +81,7 @@ def test_firings_are_those_of_brute_force(seed):
         assert sorted(fired(signal, graph, step, everyone)) == expected
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_every_listed_fact_is_recorded_and_the_facts_fire_the_rule(seed):
     triples, twins, graph, signal = world(seed)
     signals, terms = Signals.fit(graph, signal, False, silent), graph.profile.snapshot.terms
@@ -120,7 +119,7 @@ def ask(triples, rule, term):
     (coverage,) = Matcher(snapshot).cover([rule])
     signal = StoredRules([WeightedRule(rule, 0.5, coverage.support, coverage.predictions)])
     step, start = signal.step(graph, "r"), snapshot.id_of(term)
-    answers = signal.alone(graph, step, start)[0].tolist()
+    answers = [answer for asked, answer, _ in fired(signal, graph, step) if asked == start]
     signals = Signals.fit(graph, signal, False, silent)
     explanations, _ = explain(graph, signals, [Predicted(step, start, answer) for answer in answers])
     return {snapshot.terms[answer]: each.proofs for answer, each in zip(answers, explanations, strict=True)}

@@ -19,8 +19,14 @@ from lacuna.kb.relation import Counts, Floats, Ids, Relation, among, pair_keys
 
 _TINY = 1e-9
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(12)
-_PAIR_SD = 0.3
-"""Of what no feature says about one pair."""
+_PAIR_SD = 0.85
+"""Of the error in one pair's log odds. It lowers the highest probabilities, which owe most to luck."""
+_PAIR_SHIFT = -0.3
+"""About what keeps that error from raising the low ones."""
+_PRIOR_MEANS = np.array([_PAIR_SHIFT, 0, 0.3, 0, 0, 0, 0])
+_PRIOR_SDS = np.array([1.4, 0.15, 0.25, 0.3, 0.5, 0.1, 0.6])
+"""Of the intercept and of each feature's weight."""
+_RARE_PERCENT = 2
 
 
 class Pairs(NamedTuple):
@@ -51,7 +57,7 @@ class Stated:
             chances = np.where(among(pairs.subjects, self.propensities.head.distinct_subjects), 1, chances)
         odds = recording_odds(pairs.probabilities, self.hidden_share)
         scores = odds + np.log(np.maximum(1 - chances, _TINY) / chances)
-        return np.where(chances < 1, chance_of(scores), 0)
+        return np.where(chances < 1, _mean_chance(scores + _PAIR_SHIFT, np.zeros(len(scores))), 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,20 +74,23 @@ class Context:
     pool_odds: Floats
     """For each of them, the audit's own estimate of `recording_odds`, which goes by the rules."""
 
-    def features(self, pairs: Pairs) -> tuple[Floats, Floats]:
-        """The odds of each pair, and its row of features."""
+    def fame(self, terms: Ids) -> Floats:
+        fame: Floats = np.log1p(self.popularity.take(terms, mode="clip"))
+        return fame
+
+    def features(self, pairs: Pairs, fames: Floats) -> tuple[Floats, Floats]:
+        """The odds of each pair, and its row of features. `fames` is the draws' lowest, usual and highest.
+
+        Rules favour the famous, so draws do too. A trend is not carried on past them.
+        """
         odds = recording_odds(pairs.probabilities, self.hidden_share)
         keys, second = pair_keys(pairs.subjects, pairs.objects), odds.copy()
         pooled = among(keys, self.pool.keys)
         second[pooled] = self.pool_odds[np.searchsorted(self.pool.keys, keys[pooled])]
-        fame = np.log1p(self.popularity.take([pairs.subjects, pairs.objects], mode="clip"))
+        fame = self.fame(pairs.subjects).clip(fames[0], fames[2]) - fames[1]
         valued = among(pairs.subjects, self.facts.distinct_subjects)
-        return odds, np.column_stack([odds, np.clip(second - odds, -3, 3), *fame, valued])
-
-
-_PRIOR_MEANS = np.array([0, 0, 0.2, 0, 0, 0])
-_PRIOR_SDS = np.array([1.4, 0.25, 0.25, 0.6, 0.15, 1.0])
-"""Of the intercept and of each feature's weight."""
+        columns = odds, (second - odds).clip(-3, 3), fame, np.exp(fame).clip(max=4), self.fame(pairs.objects)
+        return odds, np.column_stack([*columns, valued])
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +102,7 @@ class Audited:
     """
 
     context: Context
+    fames: Floats
     centre: Floats
     weights: Floats
     covariance: Floats
@@ -100,7 +110,8 @@ class Audited:
     @classmethod
     def fit(cls, context: Context, drawn: Pairs, likelihoods: Floats) -> "Audited":
         """`likelihoods` has P(a draw's answers | true), scaled so that P(them | false) is 1 minus that."""
-        odds, features = context.features(drawn)
+        fames = np.percentile(context.fame(drawn.subjects), [_RARE_PERCENT, 50, 100 - _RARE_PERCENT])
+        odds, features = context.features(drawn, fames)
         centre = features.mean(axis=0)
         design, prior = _design(features, centre), np.diag(_PRIOR_SDS**2)
         means = odds + design @ _PRIOR_MEANS
@@ -109,16 +120,19 @@ class Audited:
         trust = 1 / (1 / precisions + _PAIR_SD**2)
         posterior = np.linalg.inv(np.diag(_PRIOR_SDS**-2.0) + design.T @ (trust[:, None] * design))
         weights = _PRIOR_MEANS + posterior @ design.T @ (trust * (shifts / precisions - means))
-        return cls(context, centre, weights, posterior)
+        return cls(context, fames, centre, weights, posterior)
 
     def __call__(self, pairs: Pairs) -> Floats:
         """Averaged over what the answers leave uncertain."""
-        odds, features = self.context.features(pairs)
+        odds, features = self.context.features(pairs, self.fames)
         design = _design(features, self.centre)
-        spread = np.sqrt(((design @ self.covariance) * design).sum(axis=1) + _PAIR_SD**2)
-        scores = (odds + design @ self.weights)[:, None] + spread[:, None] * _NODES
-        chances: Floats = chance_of(scores) @ (_WEIGHTS / _WEIGHTS.sum())
-        return chances
+        return _mean_chance(odds + design @ self.weights, ((design @ self.covariance) * design).sum(axis=1))
+
+
+def _mean_chance(scores: Floats, variances: Floats) -> Floats:
+    spread = np.sqrt(variances + _PAIR_SD**2)
+    chances: Floats = chance_of(scores[:, None] + spread[:, None] * _NODES) @ (_WEIGHTS / _WEIGHTS.sum())
+    return chances
 
 
 def _design(features: Floats, centre: Floats) -> Floats:

@@ -98,16 +98,6 @@ class StoredRules:
         """
         return self._fire(graph, queries, _QUICK_WORK if only else _FULL_WORK, only)
 
-    def alone(self, graph: Graph, step: int, term: int) -> tuple[Ids, Floats]:
-        """The new answers of the rules alone, best first, each with the highest confidence that it gets."""
-        for found in self.firings(graph, Queries(step, np.array([term], np.int32))):
-            order = np.argsort(-self.confidences[found.rules], kind="stable")
-            firsts = order[np.sort(np.unique(found.answers[order], return_index=True)[1])]
-            start, stop = neighbours(graph.index, term, step)
-            firsts = firsts[~among(found.answers[firsts], graph.index.terms[start:stop])]
-            return found.answers[firsts], self.confidences[found.rules[firsts]]
-        return np.empty(0, np.int32), np.empty(0)
-
     def propose(self, graph: Graph, queries: Queries) -> Ids:
         best = np.full((len(queries.terms), _PROPOSED if self.rules else 0), -1, np.int32)
         for found in self._fire(graph, queries, _QUICK_WORK):

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from lacuna.experiments import selection
+from lacuna.kb.relation import Relation
+from lacuna.predict.truth import Audited, Context, Pairs, Stated
+
+SHARE = 0.1
+FIRST = np.array([0], np.int32)
+
+
+def perfect(true, propensity):
+    """What a perfect ranker gives to a pair that is true with this chance."""
+    recorded = true * propensity
+    return recorded * SHARE / (1 - recorded + recorded * SHARE)
+
+
+def stated(true, propensity, facts=(), **options):
+    correction = Stated(SHARE, selection.constant(Relation.of(*facts), propensity, **options))
+    return correction(Pairs(FIRST, FIRST + 1, np.array([perfect(true, propensity)]))).item()
+
+
+@pytest.mark.parametrize("propensity", [0.1, 0.5, 0.9])
+@pytest.mark.parametrize("true", [0.01, 0.05])
+def test_stated_propensities_give_the_chance_of_being_true_though_unrecorded(true, propensity):
+    assert stated(true, propensity) == pytest.approx(true * (1 - propensity) / (1 - true * propensity), 0.1)
+
+
+def test_nothing_is_missing_where_all_is_recorded():
+    assert stated(0.9, 1) == 0
+    assert stated(0.9, 0.5, ([0], [2]), by_subject=True) == 0
+    assert stated(0.9, 0.5, ([5], [2]), by_subject=True) > 0.5
+
+
+def test_an_audit_finds_a_bias_towards_the_famous():
+    rng, size = np.random.default_rng(0), 20_000
+    popularity, chances = rng.integers(1, 60, size), rng.beta(1, 2, size)
+    propensities = popularity / (popularity + 20)
+    true = rng.random(size) < chances
+    subjects = np.flatnonzero(~true | (rng.random(size) > propensities)).astype(np.int32)
+    pairs = Pairs(subjects, np.zeros_like(subjects), perfect(chances, propensities)[subjects])
+    context = Context(SHARE, Relation.of(), popularity, Relation.of(), np.empty(0))
+    drawn = Pairs(*(column[:400] for column in pairs))
+
+    found = Audited.fit(context, drawn, np.where(true[drawn.subjects], 1.0, 0.0))(pairs)
+    for part in (popularity[subjects] < 15, popularity[subjects] > 40, found > 0.5):
+        assert found[part].mean() == pytest.approx(true[subjects][part].mean(), abs=0.06)

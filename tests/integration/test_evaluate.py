@@ -5,6 +5,7 @@ import pytest
 
 TRAIN = "a\tp\tb\nc\tp\td\na\tr\tb\n"
 RULE = "r(X,Y) <= p(X,Y)"
+PRINTED = "r(?a, ?b) :- p(?a, ?b), ?a != ?b"  # AnyBURL's variables never bind one term.
 PERFECT = {"queries": 2, "mrr": 1, "hits_at_1": 1, "hits_at_3": 1, "hits_at_10": 1, "ties": "mean rank"}
 
 
@@ -30,8 +31,8 @@ def test_the_command_scores_a_rule_file_and_writes_its_predictions(trained, run_
     assert "2 1.000 1.000 1.000 1.000 All" in " ".join(shown.split())
     assert rows_of(tmp_path / "ranked.tsv") == [
         ["subject", "predicate", "object", "asked", "rank", "score", "test", "rule"],
-        ["c", "r", "d", "object", "1", "0.142857", "yes", "r(?a, ?b) :- p(?a, ?b)"],
-        ["c", "r", "d", "subject", "1", "0.142857", "yes", "r(?a, ?b) :- p(?a, ?b)"],
+        ["c", "r", "d", "object", "1", "0.142857", "yes", PRINTED],
+        ["c", "r", "d", "subject", "1", "0.142857", "yes", PRINTED],
     ]
 
     leaked = run_cli("evaluate", "train.tsv")
@@ -45,7 +46,7 @@ def test_the_ranker_uses_stored_rules_and_names_them(trained, tmp_path):
     reply = trained.evaluations.run(tmp_path / "test.csv", output=tmp_path / "ranked.tsv", top=0)
     assert dict(reply).items() >= (PERFECT | {"method": "ranker", "rules": 1}).items()
     assert [(*row[:3], row[-1]) for row in rows_of(tmp_path / "ranked.tsv")[1:]] == 2 * [
-        ("c", "r", "d", "r(?a, ?b) :- p(?a, ?b)")
+        ("c", "r", "d", PRINTED)
     ]
 
 

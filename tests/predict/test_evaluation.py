@@ -69,6 +69,7 @@ def test_ties_unranked_answers_and_unknown_terms():
     reply = fitted(train, "c r d, c r d, f r g, c r nobody, c nothing d", [copying("p")]).measure()
     assert (reply.test_facts, reply.queries, reply.unknown_facts, reply.unranked) == (4, 8, 2, 6)
     assert (reply.objects.mrr, reply.subjects.mrr) == (pytest.approx(1 / 1.5 / 4), 1 / 4)
+    assert reply.unknown_terms == ["nothing", "nobody"]
     assert (reply.hits_at_1, reply.hits_at_3) == (1 / 8, 2 / 8)
     assert [(each.predicate, each.queries) for each in reply.by_predicate] == [("r", 6), ("nothing", 2)]
     assert [(band.min_facts, band.max_facts, band.queries) for band in reply.by_popularity] == [
@@ -89,7 +90,7 @@ def test_other_true_facts_are_filtered(field):
         ("a r b, c r d", {}, r"test: The KB already records 1 of these 2 facts, such as \(a, r, b\)"),
         ("c r d", {"valid": "a r b"}, "valid: The KB already records 1 of these 1"),
         ("c r d", {"valid": "c r d"}, "valid: All of these are tested too"),
-        ("c d r", {}, "check the columns. It has no entity r"),
+        ("c d r", {}, "such as d, r. Check the columns"),
     ],
 )
 def test_leaks_and_mistakes_are_refused(test, fields, message):

@@ -107,7 +107,8 @@ def _notes(reply: "Evaluation") -> Iterable[str]:
     if reply.unranked:
         yield f"Answers that were not ranked count 0: {reply.unranked:,} of {reply.queries:,}."
     if reply.unknown_facts:
-        yield f"They include those of {count(reply.unknown_facts, 'fact')} with a term that the KB lacks."
+        facts, examples = count(reply.unknown_facts, "fact"), ", ".join(reply.unknown_terms)
+        yield f"They include those of {facts} with a term that the KB lacks, such as {examples}."
     if reply.implied_facts:
         yield f"The KB implies {count(reply.implied_facts, 'test fact')} by a twin predicate or by symmetry."
     if found := reply.classification:

@@ -129,7 +129,7 @@ class RuleAggregation:
 
         best = numbers.take(bounds[:-1], mode="clip")
         best[old] = tally.best
-        evidence = np.bincount(rows, -np.log1p(-confidences), len(keys))
+        evidence = np.bincount(rows, -np.log1p(-confidences), len(keys)).astype(float)
         evidence[old] += tally.evidence
         places = np.full(len(keys), -1)
         if self._aggregation == "max":

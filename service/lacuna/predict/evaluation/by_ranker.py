@@ -38,7 +38,7 @@ class ByRanker:
         starts, candidates, scores, probabilities = self._ranker.rank(self._graph, Queries(step, asked.terms))
         terms, reasons = np.repeat(asked.terms, np.diff(starts)), np.full(len(candidates), _RANKED)
         ranked = Answers(terms, candidates, scores, probabilities, reasons)
-        return Answers(*map(np.concatenate, zip(answers, ranked, strict=True)))
+        return answers.extended(ranked)
 
     def judge(self, predicate: int, pairs: Relation) -> Floats:
         """A row for each pair, with its log odds as an answer for its subject and for its object."""

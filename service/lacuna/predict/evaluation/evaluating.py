@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -78,12 +79,8 @@ def split(profile: Profile, request: EvaluationRequest) -> Splits:
     splits = Splits.of(snapshot, request.test, request.valid, request.known, *negatives)
     for field in ("test", "valid", "test_negatives", "valid_negatives"):
         if (facts := getattr(splits, field)) and not splits.in_vocabulary(facts):
-            subject, predicate, object_ = getattr(request, field)[0]
-            unknown = next((term for term in (subject, object_) if snapshot.find(term) is None), None)
-            cause = (
-                f"It has no entity {unknown}." if unknown else snapshot.catalog.describe_unknown(predicate)
-            )
-            reason = f"Each of these triples has a term that the KB lacks, so check the columns. {cause}"
+            examples = ", ".join(islice(splits.lacking(facts), _NAMED))
+            reason = f"Each triple has a term that the KB lacks, such as {examples}. Check the columns."
             raise InputError(reason, field=field)
     return splits
 
@@ -135,6 +132,7 @@ class Run:
             rules=self._num_rules,
             test_facts=size(splits.test),
             unknown_facts=size(splits.test) - size(usable),
+            unknown_terms=list(islice(splits.lacking(splits.test), _NAMED)),
             implied_facts=sum(int(among(facts.keys, merged(p).keys).sum()) for p, facts in usable.items()),
             objects=metrics_of(ranks.ranks[~ranks.backwards]),
             subjects=metrics_of(ranks.ranks[ranks.backwards]),

@@ -85,6 +85,8 @@ class Evaluation(Metrics):
     test_facts: int
     unknown_facts: int
     """Test facts with a term that the KB lacks. They count 0."""
+    unknown_terms: list[str]
+    """A few of those terms, by which to spot a difference in spelling."""
     implied_facts: int
     """Test facts that the KB records by way of a twin predicate or of symmetry."""
     objects: Metrics

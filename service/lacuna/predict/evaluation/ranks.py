@@ -38,6 +38,9 @@ class Answers(NamedTuple):
     def take(self, rows: np.ndarray) -> "Answers":
         return Answers(*(column[rows] for column in self))
 
+    def extended(self, more: "Answers") -> "Answers":
+        return Answers(*(np.append(self[column], more[column]) for column in range(len(self))))
+
 
 class Ranks(NamedTuple):
     """A row for each direction of each test fact."""

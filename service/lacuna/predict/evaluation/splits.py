@@ -1,6 +1,6 @@
 """Held-out facts in the ids of a snapshot, kept apart from it and from each other."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -81,6 +81,12 @@ class Splits:
             if inside.any():
                 kept[predicate] = Relation(pairs.subjects[inside], pairs.objects[inside])
         return dict(sorted(kept.items()))
+
+    def lacking(self, facts: Facts) -> Iterator[str]:
+        """The distinct terms of these facts that the KB lacks, predicates first."""
+        yield from (self.predicates[p] for p in sorted(facts.keys() - _recorded(self.snapshot).keys()))
+        ends = distinct(np.concatenate([end for f in facts.values() for end in (f.subjects, f.objects)]))
+        yield from map(self.term, ends[ends >= len(self.snapshot.terms)].tolist())
 
     def term(self, number: int) -> str:
         terms = self.snapshot.terms

@@ -17,8 +17,7 @@ from lacuna.predict.signals.paths.long_rules import learn_long_rules
 from lacuna.predict.signals.paths.loops import MIN_SUPPORT, PRIOR_MISSES
 from lacuna.predict.signals.paths.short_paths import LINKED, describe_short, fired_short, propose_short
 from lacuna.predict.signals.paths.short_rules import ShortRules, learn_short_rules
-from lacuna.predict.signals.paths.walk import NODE, PARENT, TERM, Trie, walk
-from lacuna.profile.profile import Twin
+from lacuna.predict.signals.paths.walk import NODE, PARENT, TERM, Space, Trie, walk
 from lacuna.progress import Progress, silent
 from lacuna_cypher.rule import Atom, Rule, Variable
 
@@ -125,7 +124,8 @@ class Paths(NamedTuple):
 
     def _long_firings(self, graph: Graph, step: int, term: int, candidate: int) -> Iterator[_Firing]:
         _, root = self._head_and_root(step)
-        paths, _ = walk(graph.index, self._trie, root, term, long_paths.BUDGET)
+        space = Space.of(long_paths.BUDGET)
+        paths = space.paths[: walk(graph.index, self._trie, root, term, space)]
         supported = self.tallies[paths[:, NODE], 0] >= MIN_SUPPORT
         for last in np.flatnonzero(supported & (paths[:, TERM] == candidate)):
             chain = [last]
@@ -137,7 +137,7 @@ class Paths(NamedTuple):
 
 def _usable_steps(graph: Graph) -> Mask:
     usable = np.ones(graph.num_steps, bool)
-    usable[1::2] = [Twin(p, True) not in graph.profile.twins[p] for p in range(len(graph.relations))]
+    usable[1::2] = [not graph.is_symmetric(p) for p in range(len(graph.relations))]
     return usable
 
 

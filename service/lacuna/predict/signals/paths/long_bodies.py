@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from lacuna.compiled import compiled, compiled_in_place, inlined
+from lacuna.compiled import compiled_in_place, inlined
 from lacuna.kb.relation import Counts, Floats, Ids, Mask
 from lacuna.predict.signals.paths.loops import place_of, spread
 from lacuna.rules.matcher.index import Index, neighbours
 
 MAX_LENGTH = 6
-BREADTH = 300
-"""The most paths of one length that are followed from one end of a fact."""
 MAX_ENDS = 24
 """The neighbours that are followed for one step."""
 MAX_JOINS = 4
@@ -22,20 +20,39 @@ _TERM, _SHARE, _FAN, _NEXT = range(3, 7)
 _HALF = MAX_LENGTH // 2
 
 
-@compiled
-def find_bodies(index: Index, usable: Mask, sources: Ids, ends: Ids, room: int) -> tuple[Counts, Floats]:
-    """A tree of at most `room` bodies, of which the first is empty, and the gain of each.
+def find_bodies(index: Index, usable: Mask, sources: Ids, ends: Ids, breadth: int) -> tuple[Counts, Floats]:
+    """A tree of bodies, of which the first is empty, and the gain of each.
 
     A body's support is the number of facts whose ends it was seen to join, in two steps or more. Each of them
-    adds to the gain the chance that a random walk along the body takes that path.
+    adds to the gain the chance that a random walk along the body takes that path. From each end of a fact, at
+    most `breadth` paths of each length are followed.
     """
-    size = 16
-    while size < 2 * room:
-        size *= 2
-    keys, children = np.zeros(size, np.int64), np.zeros(size, np.int64)
-    bodies, gains, num_bodies = np.zeros((room, 5), np.int64), np.zeros(room), 1
-    near, far = np.zeros((_HALF * BREADTH + 2, 7), np.int64), np.zeros((_HALF * BREADTH + 2, 7), np.int64)
+    room = 200 + min(100 * len(sources), 1_000_000)
+    keys, children = np.zeros((2, 2 << room.bit_length()), np.int64)
+    bodies, gains = np.zeros((room, 5), np.int64), np.zeros(room)
+    near, far = np.zeros((2, _HALF * breadth + 2, 7), np.int64)
     latest, steps = np.zeros(len(index.signatures), np.int32), np.zeros(MAX_LENGTH, np.int64)
+    size = _find(index, usable, sources, ends, keys, children, near, far, latest, steps, bodies, gains)
+    return bodies[:size], gains[:size]
+
+
+@compiled_in_place
+def _find(
+    index: Index,
+    usable: Mask,
+    sources: Ids,
+    ends: Ids,
+    keys: Counts,
+    children: Counts,
+    near: Counts,
+    far: Counts,
+    latest: Ids,
+    steps: Counts,
+    bodies: Counts,
+    gains: Floats,
+) -> int:
+    """`keys` and `children` are a hash table from a body and a step to the longer body."""
+    num_bodies = 1
     for fact in range(len(sources)):
         num_near = _fan_out(index, usable, sources[fact], ends[fact], near)
         num_far = _fan_out(index, usable, ends[fact], sources[fact], far)
@@ -43,8 +60,8 @@ def find_bodies(index: Index, usable: Mask, sources: Ids, ends: Ids, room: int) 
             far[back, _NEXT], latest[far[back, _TERM]] = latest[far[back, _TERM]], back
         joins = 0
         for forth in range(2, num_near):
-            back, last_join = latest[near[forth, _TERM]], min(joins + MAX_JOINS, BREADTH)
-            while back and joins < last_join and num_bodies + MAX_LENGTH <= room:
+            back, last_join = latest[near[forth, _TERM]], min(joins + MAX_JOINS, len(near) // _HALF)
+            while back and joins < last_join and num_bodies + MAX_LENGTH <= len(bodies):
                 chance = _join(index, usable, near, forth, far, back, steps)
                 body, length = 0, near[forth, LENGTH] + far[back, LENGTH] if chance else 0
                 for taken in range(length):
@@ -63,16 +80,16 @@ def find_bodies(index: Index, usable: Mask, sources: Ids, ends: Ids, room: int) 
                 back, joins = far[back, _NEXT], joins + 1
         for back in range(2, num_far):
             latest[far[back, _TERM]] = 0
-    return bodies[:num_bodies], gains[:num_bodies]
+    return num_bodies
 
 
 @compiled_in_place
 def _fan_out(index: Index, usable: Mask, root: int, avoided: int, paths: Counts) -> int:
     """List paths from `root`, shortest first, with the empty one in row 1. Returns the rows used.
 
-    Each path divides its share of `BREADTH` among its steps, so a hub cannot crowd out the rest.
+    Each path divides its share of the rows among its steps, so a hub cannot crowd out the rest.
     """
-    paths[1, _TERM], paths[1, _SHARE], paths[1, _FAN] = root, BREADTH, 1
+    paths[1, _TERM], paths[1, _SHARE], paths[1, _FAN] = root, (len(paths) - 2) // _HALF, 1
     path, size = 1, 2
     while path < size and paths[path, LENGTH] < _HALF:
         term, share, seed = paths[path, _TERM], paths[path, _SHARE], root + avoided + path

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from lacuna.compiled import compiled
+from lacuna.compiled import compiled_in_place
 from lacuna.kb.relation import Counts, Ids
 from lacuna.predict.signals import Features
 from lacuna.predict.signals.paths.long_rules import CONFIDENCE, SHARE, SLOPE
 from lacuna.predict.signals.paths.loops import take_best
-from lacuna.predict.signals.paths.walk import CHANCE, FIRST, LENGTH, NODE, STRENGTH, TERM, Trie, walk
+from lacuna.predict.signals.paths.walk import CHANCE, FIRST, LENGTH, NODE, STRENGTH, TERM, Space, Trie, walk
 from lacuna.rules.matcher.index import Index, first_at_least, holds, neighbours
 
 NAMES = (
@@ -20,31 +20,46 @@ NAMES = (
 """Paths of one step count in none of them, and those of six count with those of five."""
 NUM_COLUMNS = len(NAMES)
 NUM_PROPOSED = 50
-PROPOSING_BUDGET, BUDGET = 2000, 3000
+PROPOSING_BUDGET, BUDGET = 1500, 3000
 """The paths followed for one query."""
 
 
-@compiled
 def propose_long(index: Index, trie: Trie, scores: Features, root: int, head: int, terms: Ids) -> Ids:
     proposed = np.full((len(terms), NUM_PROPOSED), -1, np.int32)
     shares, reached = np.zeros(len(index.signatures), np.float32), np.empty(PROPOSING_BUDGET, np.int32)
-    for query, source in enumerate(terms):
-        paths, weights = walk(index, trie, root, np.int64(source), np.int64(PROPOSING_BUDGET))
-        start, stop = neighbours(index, source, head)
-        size = 0
-        for path in range(1, len(paths)):
-            end = paths[path, TERM]
-            if paths[path, LENGTH] > 1 and (shares[end] or not holds(index, start, stop, end)):
-                reached[size] = end
-                size += not shares[end]
-                shares[end] += max(scores[paths[path, NODE], SHARE] * weights[path, STRENGTH], 1e-30)
-        take_best(shares, reached[:size], proposed[query])
-        for end in reached[:size]:
-            shares[end] = 0
+    _propose(index, trie, scores, root, head, terms, Space.of(PROPOSING_BUDGET), shares, reached, proposed)
     return proposed
 
 
-@compiled
+@compiled_in_place
+def _propose(
+    index: Index,
+    trie: Trie,
+    scores: Features,
+    root: int,
+    head: int,
+    terms: Ids,
+    space: Space,
+    shares: Features,
+    reached: Ids,
+    proposed: Ids,
+) -> None:
+    paths, weights = space.paths, space.weights
+    for query in range(len(terms)):
+        source = np.int64(terms[query])
+        start, stop = neighbours(index, source, head)
+        size = 0
+        for path in range(1, walk(index, trie, root, source, space)):
+            end, share = paths[path, TERM], scores[paths[path, NODE], SHARE] * weights[path, STRENGTH]
+            if share and (shares[end] or not holds(index, start, stop, end)):
+                reached[size] = end
+                size += not shares[end]
+                shares[end] += share
+        take_best(shares, reached[:size], proposed[query])
+        for end in reached[:size]:
+            shares[end] = 0
+
+
 def describe_long(
     index: Index,
     trie: Trie,
@@ -58,15 +73,37 @@ def describe_long(
     """The columns of `NAMES`."""
     features = np.zeros((len(candidates), NUM_COLUMNS), np.float32)
     rows, shares = np.zeros(len(index.signatures), np.int32), np.zeros(len(index.signatures), np.float32)
-    for query, source in enumerate(terms):
-        low = starts[query]
+    _describe(
+        index, trie, scores, root, head, terms, starts, candidates, Space.of(BUDGET), rows, shares, features
+    )
+    return features
+
+
+@compiled_in_place
+def _describe(
+    index: Index,
+    trie: Trie,
+    scores: Features,
+    root: int,
+    head: int,
+    terms: Ids,
+    starts: Counts,
+    candidates: Ids,
+    space: Space,
+    rows: Ids,
+    shares: Features,
+    features: Features,
+) -> None:
+    paths, weights = space.paths, space.weights
+    for query in range(len(terms)):
+        source, low = np.int64(terms[query]), starts[query]
         high = first_at_least(candidates, low, starts[query + 1], len(rows))
         for row in range(low, high):
             rows[candidates[row]] = row + 1
-        paths, weights = walk(index, trie, root, np.int64(source), np.int64(BUDGET))
-        for path in range(1, len(paths)):
+        size = walk(index, trie, root, source, space)
+        for path in range(1, size):
             node, length = paths[path, NODE], paths[path, LENGTH]
-            share = scores[node, SHARE] * weights[path, STRENGTH] * (length > 1)
+            share = scores[node, SHARE] * weights[path, STRENGTH]
             shares[paths[path, TERM]] += share
             row = rows[paths[path, TERM]] - 1
             if length == 1 or row < 0:
@@ -89,7 +126,7 @@ def describe_long(
 
         start, stop = neighbours(index, source, head)
         total = best = 1e-9
-        for path in range(1, len(paths)):
+        for path in range(1, size):
             end = paths[path, TERM]
             if shares[end] and not holds(index, start, stop, end):
                 total, best = total + shares[end], max(best, shares[end])
@@ -97,4 +134,3 @@ def describe_long(
         for row in range(low, high):
             features[row, 9], features[row, 10] = features[row, 8] / total, features[row, 8] / best
             rows[candidates[row]] = 0
-    return features

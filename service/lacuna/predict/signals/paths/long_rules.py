@@ -1,24 +1,27 @@
 """Learning the rules of up to six steps, one head at a time, from a sample of its facts."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lacuna.compiled import compiled, in_threads
+from lacuna.compiled import compiled_in_place, in_threads
 from lacuna.kb.relation import Counts, Floats, Ids, Mask
 from lacuna.predict.graph import Graph
 from lacuna.predict.signals.paths import long_bodies
 from lacuna.predict.signals.paths.long_bodies import MAX_LENGTH, find_bodies
 from lacuna.predict.signals.paths.loops import MIN_SUPPORT
-from lacuna.predict.signals.paths.walk import CHANCE, FIRST, LENGTH, NODE, STRENGTH, TERM, Trie, walk
+from lacuna.predict.signals.paths.walk import CHANCE, FIRST, LENGTH, NODE, STRENGTH, TERM, Space, Trie, walk
 from lacuna.progress import Progress
 from lacuna.rules.matcher.index import Index, neighbours
 
 BASE_SAMPLE = 20_000
-"""The facts sampled over all heads are these and a tenth of the graph's."""
-BUDGET = 1500
+"""The terms sampled over all heads are this many, and one for every ten facts."""
+BUDGET = 800
 """The paths followed from each sampled term."""
+SPARSE_DEGREE = 12
+"""Below this mean degree, long paths are few and matter most, and so more facts are searched more widely."""
 CONFIDENCE, SLOPE, SHARE = range(3)
 """The columns of a rule's scores.
 
@@ -55,11 +58,12 @@ def learn_long_rules(graph: Graph, usable: Mask, progress: Progress) -> LongRule
     claims = np.sqrt(sizes[heads])
     samples = np.ceil((BASE_SAMPLE + sizes.sum() / 20) * claims / claims.sum()).astype(np.int64)
     index = graph.index
+    effort = float(np.clip(SPARSE_DEGREE * np.count_nonzero(graph.degrees) / max(sizes.sum(), 1), 0.5, 2))
 
     def learn(place: int) -> _Learned:
         relation, head = graph.relations[heads[place] >> 1], int(heads[place])
         ends = (relation.objects, relation.subjects) if head & 1 else (relation.subjects, relation.objects)
-        return _learn_head(index, usable, head, *ends, int(samples[place]))
+        return _learn_head(index, usable, head, *ends, int(samples[place]), effort)
 
     empty = Trie(np.ones(2, np.int64), np.full(1, -1, np.int32), np.zeros(1, np.float32))
     parts = [_Learned(empty, np.zeros((1, 3)), np.zeros((1, 2), np.int64))]
@@ -82,14 +86,18 @@ def learn_long_rules(graph: Graph, usable: Mask, progress: Progress) -> LongRule
     )
 
 
-def _learn_head(index: Index, usable: Mask, head: int, sources: Ids, ends: Ids, sample: int) -> _Learned:
+def _learn_head(
+    index: Index, usable: Mask, head: int, sources: Ids, ends: Ids, sample: int, effort: float
+) -> _Learned:
     rng = np.random.default_rng(head)
-    facts = rng.permutation(len(sources))[:sample]
-    bodies, gains = find_bodies(index, usable, sources[facts], ends[facts], 200 + 100 * len(facts))
+    facts = rng.permutation(len(sources))[: math.ceil(sample * effort)]
+    bodies, gains = find_bodies(index, usable, sources[facts], ends[facts], int(200 * effort))
     trie = _best_bodies(bodies, gains / len(facts), limit=100 + sample)
 
     terms = rng.permutation(index.terms[index.step_starts[head] : index.step_starts[head + 1]])[:sample]
-    sums, hits = _follow(index, trie, head, terms)
+    sums, hits = np.zeros((len(trie.steps), 6)), np.empty((100 * (len(terms) + BUDGET), 3))
+    answers = np.zeros(len(index.signatures), np.int32)
+    hits = hits[: _follow(index, trie, head, terms, Space.of(BUDGET), answers, sums, hits)]
     scores = np.empty((len(sums), 3))
     scores[:, CONFIDENCE] = sums[:, _SUPPORT] / (sums[:, _TRIALS] + 10)
     scores[:, SLOPE] = sums[:, _HIT_CHANCE] / (sums[:, _CHANCE_SQUARES] + 3)
@@ -127,26 +135,28 @@ def _shares(hits: Floats, exposures: Floats) -> Floats:
     for _ in range(4):
         rates = shares[nodes] * strengths
         credits = rates / np.bincount(answers, rates)[answers]
-        shares = (np.bincount(nodes, credits, len(exposures)) + 0.001) / (exposures + 1)
+        shares = np.bincount(nodes, credits, len(exposures)) / (exposures + 1)
     return shares
 
 
-@compiled
-def _follow(index: Index, trie: Trie, head: int, sources: Ids) -> tuple[Floats, Floats]:
-    """Sums over the paths of each node, and the answer, node and strength of each path that is right."""
-    sums, hits = np.zeros((len(trie.steps), 6)), np.empty((100 * len(sources) + 100 * BUDGET, 3))
-    answers = np.zeros(len(index.signatures), np.int32)
-    num_hits = num_answers = 0
+@compiled_in_place
+def _follow(
+    index: Index, trie: Trie, head: int, sources: Ids, space: Space, answers: Ids, sums: Floats, hits: Floats
+) -> int:
+    """Add up the paths of each node, and list the answer, node and strength of those that are right.
+
+    Returns the length of that list, and stops when it is full. `answers` is room to number them, by term.
+    """
+    paths, weights, num_hits, num_answers = space.paths, space.weights, 0, 0
     for source in sources:
-        if num_hits + BUDGET > len(hits):
+        if num_hits + len(paths) > len(hits):
             break
         start, stop = neighbours(index, source, head)
         earlier = num_answers
         for edge in range(start, stop):
             num_answers += 1
             answers[index.terms[edge]] = num_answers
-        paths, weights = walk(index, trie, np.int64(0), np.int64(source), np.int64(BUDGET))
-        for path in range(1, len(paths)):
+        for path in range(1, walk(index, trie, np.int64(0), np.int64(source), space)):
             node, chance, strength = paths[path, NODE], weights[path, CHANCE], weights[path, STRENGTH]
             if paths[path, LENGTH] < 2:
                 continue
@@ -164,4 +174,4 @@ def _follow(index: Index, trie: Trie, head: int, sources: Ids) -> tuple[Floats, 
             sums[node, _TRIALS] += trials
             sums[node, _CHANCE_SQUARES] += trials * chance * chance
             sums[node, _EXPOSURE] += trials * strength
-    return sums, hits[:num_hits]
+    return num_hits

@@ -39,7 +39,7 @@ class Answers(NamedTuple):
         return Answers(*(column[rows] for column in self))
 
     def extended(self, more: "Answers") -> "Answers":
-        return Answers(*(np.append(self[column], more[column]) for column in range(len(self))))
+        return Answers._make(np.append(self[column], more[column]) for column in range(len(self)))
 
 
 class Ranks(NamedTuple):

@@ -73,7 +73,7 @@ def _line_up(graph: Graph, ranker: "Ranker", leader: int, num_steps: int, budget
     """A predicate's step, and the terms to ask: first by the rules that they fire, and then by their need."""
     usage, step = graph.usage, 2 * leader
     step += len(usage.sources(step + 1)) > len(usage.sources(step))
-    terms = np.flatnonzero(graph.degrees).astype(np.int32)
+    terms = graph.active
     if len(terms) * num_steps > _MAX_SCREENED:
         terms = np.union1d(
             usage.sources(step), terms[leader % 7 :: 1 + len(terms) * num_steps // _MAX_SCREENED]

@@ -39,7 +39,9 @@ def summarise(signals: Signals, need: Trees, evidence: Evidence, scores: Floats)
     about[filled] = features[starts[:-1][filled], -len(QUERY_COLUMNS) :]
     rules = highest_of(features[:, signals.columns([*CONFIDENCES, "linear"])] * listed[:, None], starts)
     shared = np.column_stack([-np.logaddexp(0, -need.predict(about)), top - total, total, rules, about])
-    return np.column_stack([scores, scores - total[queries], shared[queries]]).astype(np.float32)
+    return np.column_stack([scores, np.minimum(scores - total[queries], 0), shared[queries]]).astype(
+        np.float32
+    )
 
 
 def fit_calibration(need: Trees, rows: Features, labels: Mask, weights: Floats) -> Calibration:

@@ -16,11 +16,14 @@ from lacuna.progress import Progress, silent
 
 BATCH = 256
 """Queries to take at once, so that their evidence stays small."""
+EXTRA = "extra example"
+"""It is 1 only in rows that fill up the examples, such as those of folds beside validation facts."""
 STORED = "stored rules: best"
 CONFIDENCES = (STORED, "linked_best", "two_best", constants.BEST, f"{constants.BEST} back")
 """The columns that are the confidence of one rule."""
 
 _COMPARED = (
+    *("long_sum", "long_walk", "long_best"),
     *("linear", "linear_forward", "linear_backward", "two_best", "two_weighted", "two_pca_weighted"),
     *(
         STORED,
@@ -61,7 +64,7 @@ class Signals(NamedTuple):
     def names(self) -> tuple[str, ...]:
         """The columns of `Evidence.features`."""
         own = (name for signal in self._all for name in signal.names)
-        return (*own, *(f"{name}, beside the best" for name in _COMPARED), *QUERY_COLUMNS)
+        return (*own, EXTRA, *(f"{name}, beside the best" for name in _COMPARED), *QUERY_COLUMNS)
 
     def columns(self, names: Sequence[str]) -> list[int]:
         return list(map(self.names.index, names))
@@ -123,10 +126,10 @@ class Signals(NamedTuple):
 
 
 def highest_of(values: np.ndarray, starts: Counts) -> np.ndarray:
-    """The highest of each query's rows, or 0 if it has none."""
+    """The highest of each query's rows, and at least 0."""
     highest, filled = np.zeros((len(starts) - 1, *values.shape[1:]), values.dtype), np.diff(starts) > 0
     highest[filled] = np.maximum.reduceat(values, starts[:-1][filled])
-    return highest
+    return np.maximum(highest, 0)
 
 
 def batches(step: int, terms: Ids) -> list[Queries]:

@@ -66,7 +66,7 @@ class Lesson:
 
     def unanswered(self, size: float, rng: np.random.Generator) -> Sample:
         """About `size` queries that stand for all without a hidden answer. Plausible ones are preferred."""
-        active, parts, merits = np.flatnonzero(self.graph.degrees).astype(np.int32), [], []
+        active, parts, merits = self.graph.active, [], []
         most = max(_POOL // (len(self._answers) + 1), _MIN_POOL)
         expected = QUERY_COLUMNS.index("query's expected to have")
         for step, pairs in self._answers.items():

@@ -1,13 +1,13 @@
 """Fits the ranker from a graph alone, or with validation facts. docs/ranker.md has the method."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lacuna.kb.relation import Counts, Floats, Mask, Relation
 from lacuna.predict.calibration import Calibration, chance, fit_calibration, summarise
-from lacuna.predict.evidence import Evidence, Signals
+from lacuna.predict.evidence import EXTRA, Evidence, Signals
 from lacuna.predict.examples import Lesson, Sample
 from lacuna.predict.folds import NUM_FOLDS, given_fold, hide_fold
 from lacuna.predict.graph import Graph
@@ -17,10 +17,14 @@ from lacuna.predict.signals.stored import StoredRules, WeightedRule
 from lacuna.predict.trees import Trees, fit_trees
 from lacuna.progress import Progress, silent
 
+_GATHERING = "Gathering examples"
 _MIN_FACTS = 100
 _MIN_ANSWERS = 50
 """With fewer facts, or fewer hidden ones on the shortlists, trees would learn noise."""
+_MIN_GIVEN = 1000
+"""Validation facts that make fewer queries cannot calibrate."""
 _ENOUGH_QUERIES = 6000
+_MAX_FOLDS = 5
 _MAX_QUERIES = 24_000
 _MAX_HELD_OUT = 2000
 _NEED_QUERIES = 60_000
@@ -54,24 +58,26 @@ def fit_ranker(
     prior = Ranker(signals, Trees.none(), untaught, np.zeros_like(has_facts), 1 / NUM_FOLDS)
     if sum(map(len, graph.relations)) < _MIN_FACTS:
         return prior
-    lessons, num_calibrating, share = _lessons(graph, signals, valid, progress)
-
-    total = sum(len(lesson.answered.terms) for lesson in lessons)
-    calibrating = lessons[:num_calibrating]
-    held_share = min(0.15, _MAX_HELD_OUT / (1 + sum(len(lesson.answered.terms) for lesson in calibrating)))
+    main, extra, share = _lessons(graph, signals, valid, progress)
+    held_share = min(0.15, _MAX_HELD_OUT / (_num_queries(main) + 1))
     held_out, parts = [], []
-    for number, lesson in enumerate(lessons):
-        lots = rng.random(len(lesson.answered.terms))
-        held = (lots < held_share) & (number < num_calibrating)
-        held_out.append(lesson.answered._replace(weights=lesson.answered.weights / held_share).take(held))
-        taught = lesson.answered.take(~held & (1 - lots <= _MAX_QUERIES / max(total, 1)))
-        parts += lesson.study(taught, _answered_rows, "Gathering examples", progress)
+    for lesson in main:
+        answered, lots = lesson.answered, rng.random(len(lesson.answered.terms))
+        held_out.append(answered._replace(weights=answered.weights / held_share).take(lots < held_share))
+        taught = (lots >= held_share) & (lots < held_share + _MAX_QUERIES / (_num_queries(main) + 1))
+        parts += lesson.study(answered.take(taught), _answered_rows, _GATHERING, progress)
+    room = (_MAX_QUERIES - _num_queries(main)) / (_num_queries(extra) + 1)
+    for lesson in extra:
+        sample = lesson.answered.take(rng.random(len(lesson.answered.terms)) < room)
+        for part in lesson.study(sample, _answered_rows, _GATHERING, progress):
+            part.features[:, signals.columns([EXTRA])] = 1
+            parts.append(part)
     if sum(part.labels.sum() for part in parts) < _MIN_ANSWERS:
         return prior
     rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
-    parts.clear()
+    del parts, extra
     trees = fit_ranking(rows, rng, progress)
-    return Ranker(signals, trees, _calibrate(calibrating, held_out, trees, rng, progress), has_facts, share)
+    return Ranker(signals, trees, _calibrate(main, held_out, trees, rng, progress), has_facts, share)
 
 
 def fit_ranking(rows: Rows, rng: np.random.Generator, progress: Progress = silent) -> Trees:
@@ -79,10 +85,10 @@ def fit_ranking(rows: Rows, rng: np.random.Generator, progress: Progress = silen
     features, labels, sizes = rows
     queries = np.repeat(np.arange(len(sizes)), sizes)
 
-    def fit(chances: Floats, **options: object) -> Trees:
+    def fit(chances: Floats, **options: Any) -> Trees:
         kept = labels | (rng.random(len(labels)) < chances)
         groups = np.bincount(queries[kept], minlength=len(sizes))
-        return fit_trees(features[kept], labels[kept], groups, weights=1 / chances[kept], **options)  # type: ignore[arg-type]
+        return fit_trees(features[kept], labels[kept], groups, weights=1 / chances[kept], **options)
 
     scout = fit(np.full(len(labels), 0.08), rounds=25, leaves=24, rate=0.3, feature_fraction=0.5)
     odds = np.exp(scout.predict(features)) * ~labels
@@ -91,10 +97,10 @@ def fit_ranking(rows: Rows, rng: np.random.Generator, progress: Progress = silen
     return fit(
         np.clip(40 * shares * np.sqrt(np.bincount(queries, labels))[queries], 0.03, 1),
         rounds=rounds,
-        leaves=48,
+        leaves=40,
         rate=0.06,
         feature_fraction=0.4,
-        min_sum_hessian_in_leaf=2.0,
+        min_sum_hessian_in_leaf=max(1.0, min(labels.sum() / 1500, 8.0)),
         lambda_l2=20.0,
         on_round=lambda done: progress("Fitting trees", done, rounds),
     )
@@ -102,22 +108,18 @@ def fit_ranking(rows: Rows, rng: np.random.Generator, progress: Progress = silen
 
 def _lessons(
     graph: Graph, signals: Signals, valid: Mapping[int, Relation] | None, progress: Progress
-) -> tuple[list[Lesson], int, float]:
-    """The lessons, how many of the first ones calibrate, and the share of the facts that those hide."""
-    lessons = []
-    if valid:
-        given = given_fold(graph, valid)
-        lessons.append(Lesson(given, signals))
-    num_given = sum(len(lesson.answered.terms) for lesson in lessons)
-    for number in range(NUM_FOLDS):
-        if sum(len(lesson.answered.terms) for lesson in lessons) >= _ENOUGH_QUERIES:
-            break
-        fold = hide_fold(graph, number)
-        lessons.append(Lesson(fold, Signals.fit(fold.graph, signals.rules, signals.without_linked, progress)))
-    if num_given >= 20 * _MIN_ANSWERS:
-        return lessons, 1, given.share
-    lessons = lessons[1:] + lessons[:1] if valid else lessons
-    return lessons, len(lessons) - bool(valid), 1 / NUM_FOLDS
+) -> tuple[list[Lesson], list[Lesson], float]:
+    """The lessons whose hidden facts the ranker is to find, those that only add rows, and the share hidden."""
+    fold = given_fold(graph, valid or {})
+    given, share, folds = [Lesson(fold, signals)], fold.share, list[Lesson]()
+    while len(folds) < _MAX_FOLDS and _num_queries(given + folds) < _ENOUGH_QUERIES:
+        fold = hide_fold(graph, len(folds))
+        folds.append(Lesson(fold, Signals.fit(fold.graph, signals.rules, signals.without_linked, progress)))
+    return (given, folds, share) if _num_queries(given) >= _MIN_GIVEN else (folds, given, 1 / NUM_FOLDS)
+
+
+def _num_queries(lessons: list[Lesson]) -> int:
+    return sum(len(lesson.answered.terms) for lesson in lessons)
 
 
 def _answered_rows(evidence: Evidence, labels: Mask, _: slice) -> Rows:
@@ -150,7 +152,7 @@ def _calibrate(
     )
 
     parts = []
-    for lesson, held, others, about in zip(lessons, held_out, unanswered, described, strict=False):
+    for lesson, held, others, about in zip(lessons, held_out, unanswered, described, strict=True):
         merits = chance(need.predict(about)) + 1e-5
         sample = Sample.join([held, others.thin(merits, _UNANSWERED_QUERIES / len(lessons), rng)[0]])
         parts += _calibration_rows(lesson, sample, trees, need, progress)

@@ -51,6 +51,11 @@ class Graph:
         return np.diff(self.starts)
 
     @cached_property
+    def active(self) -> Ids:
+        """The terms that some fact has."""
+        return np.flatnonzero(self.degrees).astype(np.int32)
+
+    @cached_property
     def traits(self) -> Traits:
         return find_traits(self.index, self._is_class_step)
 

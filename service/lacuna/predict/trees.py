@@ -13,6 +13,8 @@ Features = NDArray[np.float32]
 
 _BLOCK = 64
 """Rows that go down a tree side by side, so that the processor need not wait for any one of them."""
+_CELLS_PER_THREAD = 8_000_000
+"""On less, LightGBM's threads mostly wait for each other, and do so by spinning."""
 
 
 class Trees(NamedTuple):
@@ -76,7 +78,7 @@ def fit_trees(
         "feature_pre_filter": False,
         "deterministic": True,
         "force_col_wise": True,
-        "num_threads": num_cores(),
+        "num_threads": min(num_cores(), 1 + features.size // _CELLS_PER_THREAD),
         "verbose": -1,
     } | options
     if rising:

@@ -65,18 +65,19 @@ def _count_rules(
 ) -> tuple[Ids, Counts, Ids, NDArray[np.float32], NDArray[np.float32]]:
     """The rules whose body is a trait of one of the terms."""
     places, needed = np.zeros(len(traits.slots), np.int32), np.empty(len(traits.slots), np.int32)
-    size, room = 0, 0
+    size = 0
     for term in terms:
         for trait in traits.numbers[traits.starts[term] : traits.starts[term + 1]]:
             if not places[trait]:
                 needed[size] = trait
                 size += 1
                 places[trait] = size
-    room = 2 * _MAX_VALUES * size  # Only the pages that are written take memory.
-    values, confidences = np.empty(room, np.int32), np.empty(room, np.float32)
+    values, confidences = np.empty(16 * _MAX_VALUES, np.int32), np.empty(16 * _MAX_VALUES, np.float32)
     starts, factors = np.zeros(size + 1, np.int64), np.empty(size, np.float32)
     support, filled = np.zeros(len(index.signatures), np.int32), 0
     for place in range(size):
+        if filled + 2 * _MAX_VALUES >= len(values):
+            values, confidences = np.concatenate((values, values)), np.concatenate((confidences, confidences))
         first, num_peers = index.slot_starts[traits.slots[needed[place]]], traits.sizes[needed[place]]
         seen, having, work, position, stride = 0, 0, 0, 0, _STRIDE % num_peers
         while seen < min(num_peers, 4 * _MAX_PEERS) and having < _MAX_PEERS and work < _MAX_VALUES:

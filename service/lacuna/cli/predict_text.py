@@ -90,6 +90,8 @@ def _evidence(prediction: "Prediction", names: _Names) -> Iterator[str]:
 def _record(proof: "Proof") -> str:
     if proof.basis in ("propensity", "audit") or proof.body_size is None:
         return f"({_percent(proof.confidence)})"
+    if proof.origin == "learned":
+        return f"(It held in {proof.support:,} of the {proof.body_size:,} cases that could be checked.)"
     return f"(Recorded in {proof.support:,} of {proof.body_size:,} cases.)"
 
 

@@ -27,7 +27,9 @@ __all__ = ["LINKED", "PathRule", "Paths", "fit_paths"]
 def fit_paths(graph: Graph, progress: Progress = silent) -> "Paths":
     progress("Learning paths", 0, None)
     usable = _usable_steps(graph)
-    return Paths(usable, *learn_short_rules(graph, usable), *learn_long_rules(graph, usable, progress))
+    return Paths._make(
+        (usable, *learn_short_rules(graph, usable), *learn_long_rules(graph, usable, progress))
+    )
 
 
 class PathRule(NamedTuple):
@@ -77,14 +79,16 @@ class Paths(NamedTuple):
 
     def propose(self, graph: Graph, queries: Queries) -> Ids:
         head, root = self._head_and_root(queries.step)
-        short = propose_short(graph.index, self._short, head, queries.terms)
-        long = propose_long(graph.index, self._trie, self.scores, root, head, queries.terms)
+        terms = queries.terms.astype(np.int64)
+        short = propose_short(graph.index, self._short, head, terms)
+        long = propose_long(graph.index, self._trie, self.scores, root, head, terms)
         return np.hstack([short, long])
 
     def describe(self, graph: Graph, queries: Queries, shortlists: Shortlists) -> Features:
         head, root = self._head_and_root(queries.step)
-        short = describe_short(graph.index, self._short, head, queries.terms, *shortlists)
-        long = describe_long(graph.index, self._trie, self.scores, root, head, queries.terms, *shortlists)
+        terms = queries.terms.astype(np.int64)
+        short = describe_short(graph.index, self._short, head, terms, *shortlists)
+        long = describe_long(graph.index, self._trie, self.scores, root, head, terms, *shortlists)
         return np.hstack([short, long])
 
     def rules_for(self, graph: Graph, step: int, term: int, candidate: int, limit: int) -> list[PathRule]:

@@ -24,7 +24,7 @@ PROPOSING_BUDGET, BUDGET = 1500, 3000
 """The paths followed for one query."""
 
 
-def propose_long(index: Index, trie: Trie, scores: Features, root: int, head: int, terms: Ids) -> Ids:
+def propose_long(index: Index, trie: Trie, scores: Features, root: int, head: int, terms: Counts) -> Ids:
     proposed = np.full((len(terms), NUM_PROPOSED), -1, np.int32)
     shares, reached = np.zeros(len(index.signatures), np.float32), np.empty(PROPOSING_BUDGET, np.int32)
     _propose(index, trie, scores, root, head, terms, Space.of(PROPOSING_BUDGET), shares, reached, proposed)
@@ -38,7 +38,7 @@ def _propose(
     scores: Features,
     root: int,
     head: int,
-    terms: Ids,
+    terms: Counts,
     space: Space,
     shares: Features,
     reached: Ids,
@@ -46,7 +46,7 @@ def _propose(
 ) -> None:
     paths, weights = space.paths, space.weights
     for query in range(len(terms)):
-        source = np.int64(terms[query])
+        source = terms[query]
         start, stop = neighbours(index, source, head)
         size = 0
         for path in range(1, walk(index, trie, root, source, space)):
@@ -66,7 +66,7 @@ def describe_long(
     scores: Features,
     root: int,
     head: int,
-    terms: Ids,
+    terms: Counts,
     starts: Counts,
     candidates: Ids,
 ) -> Features:
@@ -86,7 +86,7 @@ def _describe(
     scores: Features,
     root: int,
     head: int,
-    terms: Ids,
+    terms: Counts,
     starts: Counts,
     candidates: Ids,
     space: Space,
@@ -96,7 +96,7 @@ def _describe(
 ) -> None:
     paths, weights = space.paths, space.weights
     for query in range(len(terms)):
-        source, low = np.int64(terms[query]), starts[query]
+        source, low = terms[query], starts[query]
         high = first_at_least(candidates, low, starts[query + 1], len(rows))
         for row in range(low, high):
             rows[candidates[row]] = row + 1

@@ -97,7 +97,9 @@ def _learn_head(
     terms = rng.permutation(index.terms[index.step_starts[head] : index.step_starts[head + 1]])[:sample]
     sums, hits = np.zeros((len(trie.steps), 6)), np.empty((100 * (len(terms) + BUDGET), 3))
     answers = np.zeros(len(index.signatures), np.int32)
-    hits = hits[: _follow(index, trie, head, terms, Space.of(BUDGET), answers, sums, hits)]
+    hits = hits[
+        : _follow(index, trie, 0, head, terms.astype(np.int64), Space.of(BUDGET), answers, sums, hits)
+    ]
     scores = np.empty((len(sums), 3))
     scores[:, CONFIDENCE] = sums[:, _SUPPORT] / (sums[:, _TRIALS] + 10)
     scores[:, SLOPE] = sums[:, _HIT_CHANCE] / (sums[:, _CHANCE_SQUARES] + 3)
@@ -141,7 +143,15 @@ def _shares(hits: Floats, exposures: Floats) -> Floats:
 
 @compiled_in_place
 def _follow(
-    index: Index, trie: Trie, head: int, sources: Ids, space: Space, answers: Ids, sums: Floats, hits: Floats
+    index: Index,
+    trie: Trie,
+    root: int,
+    head: int,
+    sources: Counts,
+    space: Space,
+    answers: Ids,
+    sums: Floats,
+    hits: Floats,
 ) -> int:
     """Add up the paths of each node, and list the answer, node and strength of those that are right.
 
@@ -156,7 +166,7 @@ def _follow(
         for edge in range(start, stop):
             num_answers += 1
             answers[index.terms[edge]] = num_answers
-        for path in range(1, walk(index, trie, np.int64(0), np.int64(source), space)):
+        for path in range(1, walk(index, trie, root, source, space)):
             node, chance, strength = paths[path, NODE], weights[path, CHANCE], weights[path, STRENGTH]
             if paths[path, LENGTH] < 2:
                 continue

@@ -26,14 +26,14 @@ MAX_PROPOSED = 100
 
 
 @compiled
-def propose_short(index: Index, rules: ShortRules, head: int, terms: Ids) -> Ids:
+def propose_short(index: Index, rules: ShortRules, head: int, terms: Counts) -> Ids:
     num_terms = len(index.signatures)
     proposed = np.full((len(terms), BY_SUM + BY_BEST), -1, np.int32)
     sums, bests = np.zeros(num_terms, np.float32), np.zeros(num_terms, np.float32)
     reached = np.empty(num_terms, np.int32)
     for query, source in enumerate(terms):
         size = 0
-        for rule, middle, start, stop in _last_steps(index, rules, head, np.int64(source)):
+        for rule, middle, start, stop in _last_steps(index, rules, head, source):
             confidence = rules.counts[rule, 0] / (rules.counts[rule, 2] + PRIOR_MISSES)
             weighted = confidence / np.sqrt(degree(index, middle))
             for edge in spread(start, stop, MAX_PROPOSED, source):
@@ -60,7 +60,7 @@ def propose_short(index: Index, rules: ShortRules, head: int, terms: Ids) -> Ids
 
 @compiled
 def describe_short(
-    index: Index, rules: ShortRules, head: int, terms: Ids, starts: Counts, candidates: Ids
+    index: Index, rules: ShortRules, head: int, terms: Counts, starts: Counts, candidates: Ids
 ) -> Features:
     """The columns of `NAMES`."""
     features = np.zeros((len(candidates), NUM_COLUMNS), np.float32)
@@ -74,7 +74,7 @@ def describe_short(
             rows[candidates[row]] = row + 1
         rows[source] = 0
         _count_links(index, head, source, candidates, low, high, rows, features)
-        for rule, middle, start, stop in _last_steps(index, rules, head, np.int64(source)):
+        for rule, middle, start, stop in _last_steps(index, rules, head, source):
             confidence = np.float32(rules.counts[rule, 0] / (rules.counts[rule, 1] + PRIOR_MISSES))
             pca = rules.counts[rule, 0] / (rules.counts[rule, 2] + PRIOR_MISSES)
             weight = 1 / np.sqrt(degree(index, middle))
@@ -126,7 +126,7 @@ def _last_steps(index: Index, rules: ShortRules, head: int, source: int) -> list
         if start < stop and rules.seconds[low] < 0:
             found.append((low, source, start, stop))
         for edge in spread(start, stop, MAX_FIRSTS, source):
-            middle, rule = np.int64(index.terms[edge]), low
+            middle, rule = index.terms[edge], low
             slot, last_slot = index.term_slots[middle], index.term_slots[middle + 1]
             while rule < high and middle != source:
                 slot, rule = next_shared(index, slot, last_slot, rules.seconds, rule, high)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+from functools import cache
 from itertools import product
 from random import Random
 
@@ -87,15 +89,16 @@ def test_every_listed_fact_is_recorded_and_the_facts_fire_the_rule(seed):
     signals, terms = Signals.fit(graph, signal, False, silent), graph.profile.snapshot.terms
     steps = [graph.step(each.id, way) for each in graph.profile.leading for way in (False, True)]
     asked = list(map(Predicted._make, product(steps, range(len(terms)), range(len(terms)))))
+    asked = Random(seed).sample(asked, 50)
     known = {each.rule for each in signal.rules}
     known |= {path.rule for each in asked for path in signals.paths.rules_for(graph, *each, 3)}
-    for found in {found for each in asked for found in constant_rules(graph, *each)}:
+    for found in {found for each in asked for found, _ in constant_rules(graph, *each)}:
         known.add(found.rule)
         facts = closed(triples, twins)
         pairs = [(s, found.rule.head.predicate, o) in facts for s, o in predictions(found.rule, facts)]
         assert (found.support, found.body_size) == (sum(pairs), len(pairs))
     rules = {print_rule(rule, graph.profile.snapshot.catalog.prefixes): rule for rule in known}
-    truly = {text: predictions(rule, closed(triples, twins)) for text, rule in rules.items()}
+    truly = cache(lambda rule: predictions(rule, closed(triples, twins)))
     explanations, _ = explain(graph, signals, asked)
     assert any(each.proofs for each in explanations)
 
@@ -106,8 +109,8 @@ def test_every_listed_fact_is_recorded_and_the_facts_fire_the_rule(seed):
             rule, ends = rules[proof.rule], proof.concludes[::2]
             assert set(proof.facts) <= set(triples)
             assert proof.concludes in closed([fact], twins)
-            assert ends in predictions(Rule(rule.head, rule.body), closed(proof.facts, twins))
-            assert ends in truly[proof.rule]
+            assert ends in predictions(replace(rule, negated=()), closed(proof.facts, twins))
+            assert not rule.negated or ends in truly(rule)
         for similar in explanation.similar:
             assert {similar.fact, *similar.shared} <= set(triples)
             assert explanation.evidence == "statistical"

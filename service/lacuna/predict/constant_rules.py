@@ -5,6 +5,7 @@ from lacuna.predict.graph import Graph
 from lacuna.predict.signals.stored import WeightedRule
 from lacuna.predict.traits import Traits
 from lacuna.rules.matcher.index import Index, first_at_least, neighbours
+from lacuna.rules.matcher.matcher import Fact
 from lacuna_cypher import Argument, Atom, Rule, Variable
 
 _UNSEEN = 5
@@ -13,8 +14,11 @@ _MIN_SUPPORT = 2
 _MAX_WORK = 200_000
 
 
-def constant_rules(graph: Graph, step: int, term: int, candidate: int) -> list[WeightedRule]:
-    """From each end of a missing fact, the best rule of the form "whoever has this trait has that fact"."""
+def constant_rules(graph: Graph, step: int, term: int, candidate: int) -> list[tuple[WeightedRule, Fact]]:
+    """From each end of a missing fact, the best rule of the form "whoever has this trait has that fact".
+
+    Each comes with the graph's fact that fires it.
+    """
     snapshot, found = graph.profile.snapshot, []
 
     def atom(way: int, start: Argument, end: int) -> Atom:
@@ -26,8 +30,10 @@ def constant_rules(graph: Graph, step: int, term: int, candidate: int) -> list[W
         if trait >= 0:
             value = int(graph.index.term_slots.searchsorted(graph.traits.slots[trait], "right")) - 1
             variable, size = Variable("b" if way & 1 else "a"), int(graph.traits.sizes[trait])
-            rule = Rule(atom(way, variable, far), (atom(int(graph.traits.steps[trait]), variable, value),))
-            found.append(WeightedRule(rule, support / (size + _UNSEEN), support, size))
+            body = int(graph.traits.steps[trait])
+            rule = Rule(atom(way, variable, far), (atom(body, variable, value),))
+            fact = (value, body >> 1, near) if body & 1 else (near, body >> 1, value)
+            found.append((WeightedRule(rule, support / (size + _UNSEEN), support, size), fact))
     return found
 
 

@@ -1,9 +1,6 @@
-"""Why a fact is predicted: the rules that fire and their facts, or else the entities that are similar.
+"""Why a fact is predicted: the rules that fire and their facts, or else the entities that are similar."""
 
-Whichever signal names a rule, the matcher finds its facts anew. So no proof is shown that does not hold.
-"""
-
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import chain
@@ -15,7 +12,7 @@ from lacuna.model import Labels
 from lacuna.predict.constant_rules import constant_rules
 from lacuna.predict.evidence import Signals
 from lacuna.predict.graph import Graph
-from lacuna.predict.leaders import as_recorded
+from lacuna.predict.leaders import Reading, as_recorded
 from lacuna.predict.proof_models import Explanation, Fact, Proof, Similar
 from lacuna.predict.signals import Queries, Shortlists
 from lacuna.predict.signals.linear import Peer
@@ -44,7 +41,7 @@ class Predicted(NamedTuple):
 class _Way(NamedTuple):
     rule: WeightedRule
     stored: bool
-    ends: tuple[int, int]
+    ends: tuple[str, str]
     facts: tuple[FactIds, ...]
 
 
@@ -57,13 +54,14 @@ def explain(
 ) -> tuple[list[Explanation], Labels]:
     """Up to `limit` proofs for each prediction, and the labels of all that they and the predictions name.
 
-    Each of the best rules gives one proof, and more only if there is room. `label` is called once.
+    Each of the best rules gives one proof, and a stored one more if there is room. `label` is called once.
     """
     stored, linear, snapshot = signals.rules, signals.linear, graph.profile.snapshot
-    ways = [
-        _best_ways(graph, stored, each, rules, _learned(graph, signals.paths, each, limit), limit)
-        for each, rules in zip(predicted, _stored(graph, stored, predicted, limit), strict=True)
-    ]
+    ways = []
+    for each, rules in zip(predicted, _stored(graph, stored, predicted, limit), strict=True):
+        by_rule = [_ways(graph, stored.reading(graph), each, rule, limit) for rule in rules]
+        by_rule += [[way] for way in _learned(graph, signals.paths, each, limit)]
+        ways.append(_best_ways(by_rule, limit))
     strong = [any(way.rule.confidence >= WEAK_CONFIDENCE for way in some) for some in ways]
     similar = [
         [_similar(graph, each, peer) for peer in linear.similar(graph, *each, _NUM_SIMILAR)]
@@ -75,9 +73,10 @@ def explain(
     terms = {snapshot.terms[end] for each in predicted for end in each[1:]}
     for way in chain(*ways):
         rule = way.rule.rule
-        terms.update(*rule.atoms, *rule.inequalities, *(_named(graph, fact) for fact in way.facts))
+        terms.update([rule.head.predicate, *rule.predicates, *rule.constants])
+        terms.update(*(_named(graph, fact) for fact in way.facts))
     terms.update(*(fact for each in chain(*similar) for fact in (each.fact, *each.shared)))
-    labels = label([term for term in terms if isinstance(term, str)])
+    labels = label(terms)
 
     @cache
     def spelt(rule: Rule) -> tuple[str, str]:
@@ -113,59 +112,63 @@ def _stored(
     return [best.get(each, []) for each in predicted]
 
 
-def _learned(graph: Graph, paths: Paths, each: Predicted, limit: int) -> list[WeightedRule]:
+def _learned(graph: Graph, paths: Paths, each: Predicted, limit: int) -> list[_Way]:
+    """Best first. The signals know the facts, and the matcher would be slow to find a long path's again."""
     if each.step >= graph.num_steps:
         return []
-    found = paths.rules_for(graph, *each, limit)
-    rules = [WeightedRule(path.rule, path.confidence, path.support, path.paths) for path in found]
-    return rules + constant_rules(graph, *each)
+    found = [
+        (WeightedRule(path.rule, path.confidence, path.support, path.paths), path.facts)
+        for path in paths.rules_for(graph, *each, limit)
+    ]
+    found += [(rule, (fact,)) for rule, fact in constant_rules(graph, *each)]
+    return [
+        _Way(rule, False, _ends(graph, rule.rule, facts), tuple(as_recorded(graph.profile, f) for f in facts))
+        for rule, facts in sorted(found, key=lambda pair: -pair[0].confidence)[:limit]
+    ]
 
 
-def _best_ways(
-    graph: Graph,
-    signal: StoredRules,
-    each: Predicted,
-    stored: list[WeightedRule],
-    learned: list[WeightedRule],
-    limit: int,
-) -> list[_Way]:
-    """Facts are shown once, and with a stored rule if one fires on them."""
-    seen: set[frozenset[FactIds]] = set()
-    by_rule: list[list[_Way]] = []
-    learned = sorted(learned, key=lambda rule: -rule.confidence)
-    for number, rule in enumerate(stored + learned):
-        if sum(ways[0].rule.confidence >= rule.confidence for ways in by_rule) >= limit:
-            break
-        ways = []
-        for ends, facts in _firing(graph, signal, each, rule.rule, limit):
-            if frozenset(facts) not in seen:
-                seen.add(frozenset(facts))
-                ways.append(_Way(rule, number < len(stored), ends, facts))
-        by_rule += [ways] if ways else []
-    by_rule.sort(key=lambda ways: -ways[0].rule.confidence)
+def _ends(graph: Graph, rule: Rule, facts: Sequence[FactIds]) -> tuple[str, str]:
+    """Those of the head, when the body has these facts."""
+    bound = {
+        end: id_
+        for atom, fact in zip(rule.body, facts, strict=True)
+        for end, id_ in zip(atom.arguments, fact[::2], strict=True)
+    }
+    terms = graph.profile.snapshot.terms
+    subject, object_ = (end if isinstance(end, str) else terms[bound[end]] for end in rule.head.arguments)
+    return subject, object_
+
+
+def _best_ways(by_rule: list[list[_Way]], limit: int) -> list[_Way]:
+    """Facts are shown once, with the first rule that fires on them."""
+    firsts: dict[frozenset[FactIds], _Way] = {}
+    by_rule = [
+        [way for way in ways if firsts.setdefault(frozenset(way.facts), way) is way] for ways in by_rule
+    ]
+    by_rule = sorted(filter(None, by_rule), key=lambda ways: -ways[0].rule.confidence)
     kept = sorted((turn, place) for place, ways in enumerate(by_rule) for turn in range(len(ways)))[:limit]
     return [by_rule[place][turn] for turn, place in sorted(kept, key=lambda pair: pair[::-1])]
 
 
-def _firing(
-    graph: Graph, signal: StoredRules, each: Predicted, rule: Rule, limit: int
-) -> Iterator[tuple[tuple[int, int], tuple[FactIds, ...]]]:
-    """The ends of the rule's head, with each way to prove it."""
-    reading = signal.reading(graph)
+def _ways(graph: Graph, reading: Reading, each: Predicted, rule: WeightedRule, limit: int) -> list[_Way]:
+    """Those of a stored rule. None if they take too long to find."""
     pair = (each.candidate, each.term) if each.step & 1 else (each.term, each.candidate)
-    for inverse in reading.leaders.ways(rule.head.predicate):
-        ends = pair[::-1] if inverse else pair
+    terms, ways = graph.profile.snapshot.terms, []
+    for inverse in reading.leaders.ways(rule.rule.head.predicate):
+        subject, object_ = pair[::-1] if inverse else pair
         with suppress(TooLargeError):
-            yield from ((ends, facts) for facts in reading.proofs(rule, *ends, limit))
+            proofs = reading.proofs(rule.rule, subject, object_, limit)
+            ways += [_Way(rule, True, (terms[subject], terms[object_]), facts) for facts in proofs]
+    return ways
 
 
 def _proof(graph: Graph, way: _Way, printed: str, text: str) -> Proof:
-    rule, terms = way.rule, graph.profile.snapshot.terms
+    rule = way.rule
     return Proof(
         rule=printed,
         text=text,
         facts=[_named(graph, fact) for fact in way.facts],
-        concludes=(terms[way.ends[0]], rule.rule.head.predicate, terms[way.ends[1]]),
+        concludes=(way.ends[0], rule.rule.head.predicate, way.ends[1]),
         origin="stored" if way.stored else "learned",
         id=rule.id,
         confidence=rule.confidence,

@@ -45,3 +45,13 @@ def test_an_audit_finds_a_bias_towards_the_famous():
     found = Audited.fit(context, drawn, np.where(true[drawn.subjects], 1.0, 0.0))(pairs)
     for part in (popularity[subjects] < 15, popularity[subjects] > 40, found > 0.5):
         assert found[part].mean() == pytest.approx(true[subjects][part].mean(), abs=0.06)
+
+
+@pytest.mark.parametrize("likelihood", [0.0, 0.02, 0.98, 1.0])
+def test_answers_that_all_agree_give_sound_probabilities(likelihood):
+    terms = np.arange(30, dtype=np.int32)
+    pairs = Pairs(terms, terms, np.linspace(0, 0.2, 30))
+    context = Context(SHARE, Relation.of(), np.zeros(30, int), Relation.of(), np.empty(0))
+    found = Audited.fit(context, pairs, np.full(30, likelihood))(pairs)
+    assert ((found >= 0) & (found <= 1)).all()
+    assert found[1:].mean() == pytest.approx(likelihood, abs=0.15)

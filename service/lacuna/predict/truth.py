@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from lacuna.confidence.modelling.audit_sites import chance_of, fit_sites
 from lacuna.confidence.propensities import Propensities
@@ -19,11 +20,13 @@ from lacuna.kb.relation import Counts, Floats, Ids, Relation, among, pair_keys
 
 _TINY = 1e-9
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(12)
-_PAIR_SD = 0.85
+_STATED_SD, _AUDITED_SD = 0.85, 0.6
 """Of the error in one pair's log odds. It lowers the highest probabilities, which owe most to luck."""
-_PAIR_SHIFT = -0.3
+_STATED_SHIFT = -0.3
 """About what keeps that error from raising the low ones."""
-_PRIOR_MEANS = np.array([_PAIR_SHIFT, 0, 0.3, 0, 0, 0, 0])
+_CEILINGS = (1, 0.92, 0.84, 0.75)
+"""How often even the best predictions are true. A rule with exceptions makes that less than always."""
+_PRIOR_MEANS = np.array([0, 0, 0.3, 0, 0, 0, 0])
 _PRIOR_SDS = np.array([1.4, 0.15, 0.25, 0.3, 0.5, 0.1, 0.6])
 """Of the intercept and of each feature's weight."""
 _RARE_PERCENT = 2
@@ -57,7 +60,7 @@ class Stated:
             chances = np.where(among(pairs.subjects, self.propensities.head.distinct_subjects), 1, chances)
         odds = recording_odds(pairs.probabilities, self.hidden_share)
         scores = odds + np.log(np.maximum(1 - chances, _TINY) / chances)
-        return np.where(chances < 1, _mean_chance(scores + _PAIR_SHIFT, np.zeros(len(scores))), 0)
+        return np.where(chances < 1, _mean_chance(scores + _STATED_SHIFT, np.array([_STATED_SD])), 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +96,18 @@ class Context:
         return odds, np.column_stack([*columns, valued])
 
 
+class _Curve(NamedTuple):
+    """A ceiling, and the normal posterior of the weights under it."""
+
+    ceiling: float
+    weights: Floats
+    covariance: Floats
+
+    def chances(self, odds: Floats, design: Floats) -> Floats:
+        variances = ((design @ self.covariance) * design).sum(axis=1) + _AUDITED_SD**2
+        return self.ceiling * _mean_chance(odds + design @ self.weights, np.sqrt(variances))
+
+
 @dataclass(frozen=True, eq=False)
 class Audited:
     """The correction that an audit's answers show: log((1 - e) / e) as a linear function of some features.
@@ -104,8 +119,9 @@ class Audited:
     context: Context
     fames: Floats
     centre: Floats
-    weights: Floats
-    covariance: Floats
+    curves: list[_Curve]
+    shares: Floats
+    """How well each curve explains the answers. They add up to 1."""
 
     @classmethod
     def fit(cls, context: Context, drawn: Pairs, likelihoods: Floats) -> "Audited":
@@ -113,25 +129,40 @@ class Audited:
         fames = np.percentile(context.fame(drawn.subjects), [_RARE_PERCENT, 50, 100 - _RARE_PERCENT])
         odds, features = context.features(drawn, fames)
         centre = features.mean(axis=0)
-        design, prior = _design(features, centre), np.diag(_PRIOR_SDS**2)
-        means = odds + design @ _PRIOR_MEANS
-        covariance = design @ prior @ design.T + _PAIR_SD**2 * np.eye(len(odds))
-        precisions, shifts = fit_sites(means, covariance, likelihoods)
-        trust = 1 / (1 / precisions + _PAIR_SD**2)
-        posterior = np.linalg.inv(np.diag(_PRIOR_SDS**-2.0) + design.T @ (trust[:, None] * design))
-        weights = _PRIOR_MEANS + posterior @ design.T @ (trust * (shifts / precisions - means))
-        return cls(context, fames, centre, weights, posterior)
+        design = _design(features, centre)
+        curves = [_fit_curve(ceiling, odds, design, likelihoods) for ceiling in _CEILINGS]
+        merits = [
+            np.log(_explained(curve.chances(odds, design), likelihoods) + _TINY).sum()
+            - (((curve.weights - _PRIOR_MEANS) / _PRIOR_SDS) ** 2).sum() / 2
+            for curve in curves
+        ]
+        return cls(context, fames, centre, curves, softmax(merits))
 
     def __call__(self, pairs: Pairs) -> Floats:
         """Averaged over what the answers leave uncertain."""
         odds, features = self.context.features(pairs, self.fames)
         design = _design(features, self.centre)
-        return _mean_chance(odds + design @ self.weights, ((design @ self.covariance) * design).sum(axis=1))
+        chances: Floats = self.shares @ np.array([curve.chances(odds, design) for curve in self.curves])
+        return chances
 
 
-def _mean_chance(scores: Floats, variances: Floats) -> Floats:
-    spread = np.sqrt(variances + _PAIR_SD**2)
-    chances: Floats = chance_of(scores[:, None] + spread[:, None] * _NODES) @ (_WEIGHTS / _WEIGHTS.sum())
+def _fit_curve(ceiling: float, odds: Floats, design: Floats, likelihoods: Floats) -> _Curve:
+    means, at_ceiling = odds + design @ _PRIOR_MEANS, _explained(ceiling, likelihoods)
+    covariance = (design * _PRIOR_SDS**2) @ design.T + _AUDITED_SD**2 * np.eye(len(odds))
+    precisions, shifts = fit_sites(means, covariance, at_ceiling / (at_ceiling + 1 - likelihoods))
+    trust = 1 / (1 / precisions + _AUDITED_SD**2)
+    posterior = np.linalg.inv(np.diag(_PRIOR_SDS**-2.0) + design.T @ (trust[:, None] * design))
+    weights = _PRIOR_MEANS + posterior @ design.T @ (trust * (shifts / precisions - means))
+    return _Curve(ceiling, weights, posterior)
+
+
+def _explained(chances: Floats | float, likelihoods: Floats) -> Floats:
+    """How likely each draw's answers are, if it is true with this chance."""
+    return chances * likelihoods + (1 - chances) * (1 - likelihoods)
+
+
+def _mean_chance(scores: Floats, sds: Floats) -> Floats:
+    chances: Floats = chance_of(scores[:, None] + sds[:, None] * _NODES) @ (_WEIGHTS / _WEIGHTS.sum())
     return chances
 
 

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lacuna.answers.state import Answers, reconcile
 from lacuna.confidence.audits.verdicts import said_of
 from lacuna.errors import InputError
 from lacuna.interview.features import Features, FeatureTable, feature_table
 from lacuna.interview.models import Claim, QuestionsRequest
-from lacuna.kb.relation import Mask
+from lacuna.kb.relation import Mask, Relation, distinct
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import canonical, is_literal
 from lacuna.profile.constraints.confirmed import Confirmed
@@ -22,19 +24,64 @@ from lacuna.profile.profile import Profile
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
+    """Predicates are speakers. A `Relation` here pairs a predicate with an object."""
+
+    profile: Profile
     table: FeatureTable
     """Without the entity, which is not its own example."""
     yes: Features
     """The confirmed features that some other entity has. A fact that none has stands for its relation."""
     no: Features
     """The denied features that some other entity has, short of the facts of a denied relation."""
-    open: Mask
-    """The features that may still be asked about."""
+    facts: Relation
+    """The confirmed facts whose object is in the KB, whether or not any other entity has them."""
+    denied: Relation
+    """The denied facts whose object is in the KB."""
+    settled: Relation
+    """The facts that are known, answered or skipped."""
     num_values: dict[int, int]
     """How many values are confirmed for each predicate that has any."""
+    present: frozenset[int]
+    """The predicates for which the entity has a value, named or not."""
+    absent: frozenset[int]
+    """Those for which it has none."""
+    closed: frozenset[int]
+    """Those that get no further value: the absent ones, and those with "no more values"."""
+    settled_relations: frozenset[int]
+    """Those of which it is not to be asked whether there is a value."""
+    constraints: Confirmed | None
+    """With the confirmed facts assumed. None if there are no constraints."""
+    subject: int
+    """The entity's term id. A new entity has the first id that the KB lacks."""
     entity: str | None
     known_facts: int
     warnings: list[str]
+
+    @cached_property
+    def open(self) -> Mask:
+        """The features that may still be asked about. For a few of them, `is_open` is quicker."""
+        table = self.table
+        return (table.counts > 0) & ~table.nameless & self.is_open(table.predicates, table.objects)
+
+    def is_open(self, predicates: ArrayLike, objects: ArrayLike) -> Mask:
+        """Which facts may still be asked about. An object of -1 stands for the relation."""
+        predicates, objects = np.asarray(predicates, np.intp), np.asarray(objects, np.intp)
+        asked = np.where(
+            objects < 0,
+            np.isin(predicates, list(self.settled_relations)),
+            self.settled.contains(predicates, objects) | (objects == self.subject),
+        )
+        return ~asked & self.has_room(predicates, objects)
+
+    def has_room(self, predicates: Features, objects: Features) -> Mask:
+        """Which facts neither the answers nor the constraints rule out. An object of -1 is any new value."""
+        room = ~np.isin(predicates, list(self.closed))
+        if self.constraints:
+            values = np.where(objects < 0, len(self.profile.snapshot.terms) + 1, objects)
+            for predicate in self.constraints.predicates & set(distinct(predicates[room]).tolist()):
+                places = predicates == predicate
+                room[places] &= ~self.constraints.rules_out(predicate, self.subject, values[places])
+        return room
 
 
 class _Answered(NamedTuple):
@@ -76,23 +123,34 @@ def gather_evidence(
         skipped |= refused
         no |= agreed - yes - implied
 
-    is_open = (table.counts > 0) & ~table.nameless
-    is_open[_features(table, yes | no | skipped | implied)] = False
-    if entity is not None:
-        is_open[table.objects == entity] = False
-
+    settled = yes | no | skipped | implied
     disputed = no & (yes | implied)
     warnings += sorted(_describe_dispute(snapshot, answer) for answer in disputed)
     yes = {answer for answer in yes if answer not in disputed and answer.relation not in disputed}
-    no = {answer for answer in no - disputed if answer.object is None or answer.relation not in no - disputed}
-    is_open[np.isin(table.predicates, [answer.predicate for answer in no if answer.object is None])] = False
-    if constraints and constraints.predicates:
-        is_open &= ~_ruled_out(constraints, table, entity, yes)
-
-    num_values = Counter(answer.predicate for answer in yes if answer.object is not None)
-    yes = {answer if _is_seen(table, answer) else answer.relation for answer in yes}
-    confirmed, denied = (_features(table, {a for a in side if _is_seen(table, a)}) for side in (yes, no))
-    return Evidence(table, confirmed, denied, is_open, num_values, entity_term, len(own), warnings)
+    no -= disputed
+    no = {answer for answer in no if answer.object is None or answer.relation not in no}
+    finished = [Claim(predicate=predicate) for predicate in request.complete]
+    complete = _resolve(profile, finished, "complete", warnings)
+    subject = len(snapshot.terms) if entity is None else entity
+    return Evidence(
+        profile=profile,
+        table=table,
+        yes=_seen(table, yes, or_relation=True),
+        no=_seen(table, no),
+        facts=_facts(yes),
+        denied=_facts(no),
+        settled=_facts(settled),
+        num_values=Counter(answer.predicate for answer in yes if answer.object is not None),
+        present=frozenset(answer.predicate for answer in yes),
+        absent=_relations(no),
+        closed=_relations(no | complete),
+        settled_relations=_relations(settled),
+        constraints=_assuming(constraints, subject, yes) if constraints and constraints.predicates else None,
+        subject=subject,
+        entity=entity_term,
+        known_facts=len(own),
+        warnings=warnings,
+    )
 
 
 def _refusals(profile: Profile, ledger: Answers, entity: str) -> tuple[set[_Answered], set[_Answered]]:
@@ -113,21 +171,12 @@ def _refusals(profile: Profile, ledger: Answers, entity: str) -> tuple[set[_Answ
     return refused, agreed
 
 
-def _ruled_out(constraints: Confirmed, table: FeatureTable, entity: int | None, yes: set[_Answered]) -> Mask:
-    unused_ids = count(len(constraints.profile.snapshot.terms))
-    subject, any_value = next(unused_ids) if entity is None else entity, next(unused_ids)
-    assumed = constraints.assuming(
+def _assuming(constraints: Confirmed, subject: int, yes: set[_Answered]) -> Confirmed:
+    unused_ids = count(len(constraints.profile.snapshot.terms) + 2)  # After a new entity and any new value.
+    return constraints.assuming(
         (subject, predicate, next(unused_ids) if isinstance(object_, str) else object_)
         for predicate, object_ in yes
     )
-    closed = np.zeros(len(table.counts), bool)
-    first_fact = len(table.counts) - len(table.fact_keys)
-    for predicate in constraints.predicates:
-        bounds = first_fact + np.searchsorted(table.predicates[first_fact:], [predicate, predicate + 1])
-        facts = slice(*bounds)
-        closed[facts] = assumed.rules_out(predicate, subject, table.objects[facts])
-        closed[predicate] = assumed.rules_out(predicate, subject, any_value)[0]
-    return closed
 
 
 def _find_entity(snapshot: Snapshot, text: str | None) -> tuple[int | None, str | None]:
@@ -148,14 +197,14 @@ def _resolve(profile: Profile, claims: list[Claim], field: str, warnings: list[s
         if not (predicate := snapshot.catalog.find(claim.predicate)):
             hint = _label_hint(profile, claim.predicate, of_predicate=True)
             reason = snapshot.catalog.describe_unknown(claim.predicate) + hint
-            raise InputError(reason, field=f"{place}.predicate")
+            raise InputError(reason, field=place if field == "complete" else f"{place}.predicate")
         speaker = profile.speaker(predicate.id)
         if profile.roles[predicate.id] != "knowledge":
             warnings.append(f"{place}: {claim.predicate} does not state knowledge, so it is not used.")
         elif claim.object is None:
             answers.add(_Answered(speaker, None))
         elif (found := snapshot.find(claim.object)) is not None:
-            answers.add(_Answered(speaker, found))
+            answers.add(_Answered(speaker, int(found)))
         else:
             answers.add(_Answered(speaker, canonical(claim.object)))
             use = f"counts only as some {claim.predicate}" if field == "yes" else "changes nothing"
@@ -171,21 +220,27 @@ def _label_hint(profile: Profile, text: str, *, of_predicate: bool = False) -> s
     return f" “{text}” is the label of {' and '.join(names[:3])}." if names else ""
 
 
-def _feature(table: FeatureTable, answer: _Answered) -> int | None:
-    if isinstance(answer.object, str):
-        return None
-    return answer.predicate if answer.object is None else table.fact(answer.predicate, answer.object)
+def _facts(answers: set[_Answered]) -> Relation:
+    pairs = [answer for answer in answers if isinstance(answer.object, int)]
+    return Relation.of(*np.array(pairs, np.int64).reshape(-1, 2).T)
 
 
-def _features(table: FeatureTable, answers: set[_Answered]) -> Features:
-    """Ascending, so that the order of the answers cannot change a sum."""
-    found = (_feature(table, answer) for answer in answers)
-    return np.array(sorted(feature for feature in found if feature is not None), np.intp)
+def _relations(answers: set[_Answered]) -> frozenset[int]:
+    return frozenset(answer.predicate for answer in answers if answer.object is None)
 
 
-def _is_seen(table: FeatureTable, answer: _Answered) -> bool:
-    feature = _feature(table, answer)
-    return feature is not None and bool(table.counts[feature])
+def _seen(table: FeatureTable, answers: set[_Answered], *, or_relation: bool = False) -> Features:
+    """The features that another entity has, ascending so that the answers' order cannot change a sum."""
+    facts = _facts(answers)
+    features = table.find(facts.subjects, facts.objects)
+    seen = features >= 0
+    seen[seen] = table.count(features[seen]) > 0
+    relations = list(_relations(answers))
+    if or_relation:
+        relations += facts.subjects[~seen].tolist()
+        relations += [answer.predicate for answer in answers if isinstance(answer.object, str)]
+    found = distinct(np.concatenate([features[seen], np.array(relations, np.intp)]))
+    return found[table.count(found) > 0]
 
 
 def _describe_dispute(snapshot: Snapshot, answer: _Answered) -> str:

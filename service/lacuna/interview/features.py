@@ -3,14 +3,14 @@
 A feature is a relation (the entity has some value for a predicate) or a fact (it has this value).
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, starmap
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csc_array, csr_array
 
 from lacuna.kb.relation import Counts, Floats, Mask, Relation, among, distinct, pair_keys
@@ -32,7 +32,7 @@ def feature_table(profile: Profile) -> "FeatureTable":
     own, since an entity's parents and its children are different questions.
     """
     if profile not in _tables:
-        _tables[profile] = _build(profile)
+        _tables[profile] = build_table(profile, spoken_facts(profile))
     return _tables[profile]
 
 
@@ -52,8 +52,9 @@ class FeatureTable:
     """Facts whose object is a blank node, which nobody can be asked about."""
     by_entity: csr_array
     by_feature: csc_array
-    counts: Counts
-    """How many entities have each feature."""
+    is_fact: Mask
+    all_counts: Counts
+    """How many rows have each feature, `left_out` included."""
     reach: Counts
     """At most how many features each one occurs with."""
     num_values: csc_array
@@ -66,25 +67,44 @@ class FeatureTable:
         return len(self.subjects) - (self.left_out is not None)
 
     @cached_property
-    def is_fact(self) -> Mask:
-        return self.objects >= 0
+    def counts(self) -> Counts:
+        """How many entities have each feature. For a few features, `count` is quicker."""
+        counts = self.all_counts.copy()
+        counts[self._left_out_features] -= 1
+        return counts
+
+    def count(self, features: Features) -> Counts:
+        counts: Counts = self.all_counts[features] - among(features, self._left_out_features)
+        return counts
+
+    def find(self, predicates: ArrayLike, objects: ArrayLike) -> Features:
+        """The feature of each fact, or -1 if no row has it. An object of -1 stands for the relation."""
+        keys = pair_keys(predicates, objects)
+        places = len(self.objects) - len(self.fact_keys) + np.searchsorted(self.fact_keys, keys)
+        return np.where(keys < 0, predicates, np.where(among(keys, self.fact_keys), places, -1)).astype(
+            np.intp
+        )
 
     def fact(self, predicate: int, object_: int) -> int | None:
         """The feature of a fact, if any entity has it."""
-        key = pair_keys([predicate], [object_])
-        if not among(key, self.fact_keys)[0]:
-            return None
-        return len(self.counts) - len(self.fact_keys) + int(np.searchsorted(self.fact_keys, key[0]))
+        feature = int(self.find([predicate], [object_])[0])
+        return None if feature < 0 else feature
 
     def leave_out(self, entity: int | None) -> tuple["FeatureTable", Features]:
         """The table as it would be without this entity's row, and the facts in that row."""
-        if entity is None or not among(np.array([entity]), self.subjects)[0]:
+        if entity is None or not among(np.array([entity], np.int32), self.subjects)[0]:
             return self, np.empty(0, np.intp)
-        row = int(np.searchsorted(self.subjects, entity))
-        own = self.by_entity[[row]].indices.astype(np.intp)
-        counts = self.counts.copy()
-        counts[own] -= 1
-        return replace(self, counts=counts, left_out=row), own[self.is_fact[own]]
+        table = replace(self, left_out=int(np.searchsorted(self.subjects, np.int32(entity))))
+        own = table._left_out_features
+        return table, own[self.is_fact[own]]
+
+    def overlaps(self, feature: int, others: Features) -> Counts:
+        """How many entities have both this feature and each of the others."""
+        holders = np.zeros(len(self.subjects), bool)
+        holders[self._rows(feature)] = True
+        if self.left_out is not None:
+            holders[self.left_out] = False
+        return np.array([np.count_nonzero(holders.take(self._rows(other))) for other in others], np.int64)
 
     def together(self, features: Features) -> csr_array:
         """For each of these features, a row of how many entities have both it and each other feature."""
@@ -122,6 +142,16 @@ class FeatureTable:
         total: Floats = by_size[size_index] + corrections
         return total
 
+    def _rows(self, feature: int) -> NDArray[np.integer]:
+        return self.by_feature.indices[self.by_feature.indptr[feature] : self.by_feature.indptr[feature + 1]]
+
+    @cached_property
+    def _left_out_features(self) -> Features:
+        if self.left_out is None:
+            return np.empty(0, np.intp)
+        row = slice(*self.by_entity.indptr[self.left_out : self.left_out + 2])
+        return np.sort(self.by_entity.indices[row]).astype(np.intp)
+
     @cached_property
     def _sizes(self) -> tuple[Counts, Features]:
         """The distinct counts, and the place of each feature's count among them."""
@@ -135,11 +165,17 @@ def _blocks(cells: Counts) -> Iterator[slice]:
     return starmap(slice, pairwise([*starts.tolist(), len(cells)]))
 
 
-def _build(profile: Profile) -> FeatureTable:
-    snapshot, num_relations = profile.snapshot, len(profile.roles)
-    facts = [Relation.of()] * num_relations
+def spoken_facts(profile: Profile) -> list[Relation]:
+    """By predicate id: the knowledge that it speaks for."""
+    facts = [Relation.of()] * len(profile.roles)
     for speaker in {profile.speaker(predicate.id) for predicate in profile.knowledge}:
         facts[speaker] = profile.merged(speaker)
+    return facts
+
+
+def build_table(profile: Profile, facts: Sequence[Relation]) -> FeatureTable:
+    """The table of `spoken_facts`, or of a part of them."""
+    snapshot, num_relations = profile.snapshot, len(facts)
     none = np.empty(0, np.int32)
     subjects = np.concatenate([none, *(relation.subjects for relation in facts)])
     predicates = np.repeat(np.arange(num_relations), np.array([len(relation) for relation in facts], np.intp))
@@ -163,7 +199,8 @@ def _build(profile: Profile) -> FeatureTable:
         nameless=np.array([o >= 0 and is_blank(snapshot.terms[o]) for o in objects.tolist()], bool),
         by_entity=by_entity,
         by_feature=by_feature,
-        counts=np.diff(by_feature.indptr).astype(np.int64),
+        is_fact=objects >= 0,
+        all_counts=np.diff(by_feature.indptr).astype(np.int64),
         reach=np.minimum(by_feature.T @ np.diff(by_entity.indptr).astype(np.int64), len(objects)),
         num_values=num_values,
     )

@@ -72,6 +72,7 @@ class Paths(NamedTuple):
     promises: Features
     scores: Features
     tallies: Counts
+    budgets: Counts
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -81,14 +82,17 @@ class Paths(NamedTuple):
         head, root = self._head_and_root(queries.step)
         terms = queries.terms.astype(np.int64)
         short = propose_short(graph.index, self._short, head, terms)
-        long = propose_long(graph.index, self._trie, self.scores, root, head, terms)
+        long = propose_long(graph.index, self._trie, self.scores, root, head, terms, self.budgets[0])
         return np.hstack([short, long])
 
     def describe(self, graph: Graph, queries: Queries, shortlists: Shortlists) -> Features:
         head, root = self._head_and_root(queries.step)
         terms = queries.terms.astype(np.int64)
-        short = describe_short(graph.index, self._short, head, terms, *shortlists)
-        long = describe_long(graph.index, self._trie, self.scores, root, head, terms, *shortlists)
+        starts, candidates = shortlists
+        short = describe_short(graph.index, self._short, head, terms, starts, candidates)
+        long = describe_long(
+            graph.index, self._trie, self.scores, root, head, terms, starts, candidates, self.budgets[1]
+        )
         return np.hstack([short, long])
 
     def rules_for(self, graph: Graph, step: int, term: int, candidate: int, limit: int) -> list[PathRule]:
@@ -128,7 +132,7 @@ class Paths(NamedTuple):
 
     def _long_firings(self, graph: Graph, step: int, term: int, candidate: int) -> Iterator[_Firing]:
         _, root = self._head_and_root(step)
-        space = Space.of(long_paths.BUDGET)
+        space = Space.of(self.budgets[1])
         paths = space.paths[: walk(graph.index, self._trie, root, term, space)]
         supported = self.tallies[paths[:, NODE], 0] >= MIN_SUPPORT
         for last in np.flatnonzero(supported & (paths[:, TERM] == candidate)):

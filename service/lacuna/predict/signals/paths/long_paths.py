@@ -20,14 +20,14 @@ NAMES = (
 """Paths of one step count in none of them, and those of six count with those of five."""
 NUM_COLUMNS = len(NAMES)
 NUM_PROPOSED = 50
-PROPOSING_BUDGET, BUDGET = 1500, 3000
-"""The paths followed for one query."""
 
 
-def propose_long(index: Index, trie: Trie, scores: Features, root: int, head: int, terms: Counts) -> Ids:
+def propose_long(
+    index: Index, trie: Trie, scores: Features, root: int, head: int, terms: Counts, budget: int
+) -> Ids:
     proposed = np.full((len(terms), NUM_PROPOSED), -1, np.int32)
-    shares, reached = np.zeros(len(index.signatures), np.float32), np.empty(PROPOSING_BUDGET, np.int32)
-    _propose(index, trie, scores, root, head, terms, Space.of(PROPOSING_BUDGET), shares, reached, proposed)
+    shares, reached = np.zeros(len(index.signatures), np.float32), np.empty(budget, np.int32)
+    _propose(index, trie, scores, root, head, terms, Space.of(budget), shares, reached, proposed)
     return proposed
 
 
@@ -69,12 +69,13 @@ def describe_long(
     terms: Counts,
     starts: Counts,
     candidates: Ids,
+    budget: int,
 ) -> Features:
     """The columns of `NAMES`."""
     features = np.zeros((len(candidates), NUM_COLUMNS), np.float32)
     rows, shares = np.zeros(len(index.signatures), np.int32), np.zeros(len(index.signatures), np.float32)
     _describe(
-        index, trie, scores, root, head, terms, starts, candidates, Space.of(BUDGET), rows, shares, features
+        index, trie, scores, root, head, terms, starts, candidates, Space.of(budget), rows, shares, features
     )
     return features
 

@@ -22,6 +22,8 @@ BUDGET = 800
 """The paths followed from each sampled term."""
 SPARSE_DEGREE = 12
 """Below this mean degree, long paths are few and matter most, and so more facts are searched more widely."""
+QUERY_BUDGETS = (1500, 8000), (3000, 8000)
+"""The paths that a query follows to propose and to describe, each in a dense graph and in a sparse one."""
 CONFIDENCE, SLOPE, SHARE = range(3)
 """The columns of a rule's scores.
 
@@ -43,6 +45,8 @@ class LongRules(NamedTuple):
     scores: NDArray[np.float32]
     tallies: Counts
     """Two columns: the paths followed that ended at an answer, and all that were followed."""
+    budgets: Counts
+    """The paths that a query follows to propose candidates, and to describe them."""
 
 
 class _Learned(NamedTuple):
@@ -83,6 +87,7 @@ def learn_long_rules(graph: Graph, usable: Mask, progress: Progress) -> LongRule
         np.concatenate([part.trie.promises for part in parts]),
         np.concatenate([part.scores for part in parts]).astype(np.float32),
         np.concatenate([part.tallies for part in parts]),
+        np.array([np.interp(effort, (1, 2), span) for span in QUERY_BUDGETS], np.int64),
     )
 
 

@@ -19,7 +19,7 @@ BATCH = 256
 EXTRA = "extra example"
 """It is 1 only in rows that fill up the examples, such as those of folds beside validation facts."""
 STORED = "stored rules: best"
-CONFIDENCES = (STORED, "linked_best", "two_best", constants.BEST, f"{constants.BEST} back")
+CONFIDENCES = (STORED, "linked_best", "two_best", "long_best", constants.BEST, f"{constants.BEST} back")
 """The columns that are the confidence of one rule."""
 
 _COMPARED = (

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lacuna.compiled import in_threads
 from lacuna.kb.relation import Counts, Floats, Mask, Relation
 from lacuna.predict.calibration import Calibration, chance, fit_calibration, summarise
 from lacuna.predict.evidence import EXTRA, Evidence, Signals
@@ -49,7 +50,7 @@ def fit_ranker(
 ) -> Ranker:
     """The same ranker for the same input.
 
-    `valid` has true facts that the graph lacks, by predicate id. They teach the trees, and are never evidence.
+    `valid` has true facts that the graph lacks, by predicate id. They teach, but are never evidence.
     `without_linked` hides from the trees whether some fact links two terms already.
     """
     signals, rng = Signals.fit(graph, StoredRules(rules), without_linked, progress), np.random.default_rng(0)
@@ -74,24 +75,24 @@ def fit_ranker(
             parts.append(part)
     if sum(part.labels.sum() for part in parts) < _MIN_ANSWERS:
         return prior
-    rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
+    trees = _fit_ranking(parts, rng, progress)
     del parts, extra
-    trees = fit_ranking(rows, rng, progress)
     return Ranker(signals, trees, _calibrate(main, held_out, trees, rng, progress), has_facts, share)
 
 
-def fit_ranking(rows: Rows, rng: np.random.Generator, progress: Progress = silent) -> Trees:
+def _fit_ranking(parts: list[Rows], rng: np.random.Generator, progress: Progress) -> Trees:
     """A few small trees find the hard candidates. The real ones see those, and a sample of the easy ones."""
-    features, labels, sizes = rows
-    queries = np.repeat(np.arange(len(sizes)), sizes)
+    labels, sizes = np.concatenate([p.labels for p in parts]), np.concatenate([p.sizes for p in parts])
+    queries, bounds = np.repeat(np.arange(len(sizes)), sizes), np.cumsum([len(p.labels) for p in parts])
 
     def fit(chances: Floats, **options: Any) -> Trees:
         kept = labels | (rng.random(len(labels)) < chances)
+        features = [p.features[rows] for p, rows in zip(parts, np.split(kept, bounds[:-1]), strict=True)]
         groups = np.bincount(queries[kept], minlength=len(sizes))
-        return fit_trees(features[kept], labels[kept], groups, weights=1 / chances[kept], **options)
+        return fit_trees(np.concatenate(features), labels[kept], groups, weights=1 / chances[kept], **options)
 
     scout = fit(np.full(len(labels), 0.08), rounds=25, leaves=24, rate=0.3, feature_fraction=0.5)
-    odds = np.exp(scout.predict(features)) * ~labels
+    odds = np.exp(np.concatenate(list(in_threads(scout.predict, (p.features for p in parts))))) * ~labels
     shares = odds / (np.bincount(queries, odds) + 1e-30)[queries]
     rounds = int(np.clip(2.5 * np.sqrt(labels.sum()), 40, 300))
     return fit(
@@ -109,7 +110,7 @@ def fit_ranking(rows: Rows, rng: np.random.Generator, progress: Progress = silen
 def _lessons(
     graph: Graph, signals: Signals, valid: Mapping[int, Relation] | None, progress: Progress
 ) -> tuple[list[Lesson], list[Lesson], float]:
-    """The lessons whose hidden facts the ranker is to find, those that only add rows, and the share hidden."""
+    """The lessons that also calibrate, those that only add rows, and the share that the former hide."""
     fold = given_fold(graph, valid or {})
     given, share, folds = [Lesson(fold, signals)], fold.share, list[Lesson]()
     while len(folds) < _MAX_FOLDS and _num_queries(given + folds) < _ENOUGH_QUERIES:

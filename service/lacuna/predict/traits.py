@@ -16,7 +16,7 @@ class Traits(NamedTuple):
     """They are numbered with classes first, and then from the most common to the rarest."""
 
     starts: Counts
-    """Term `t` has the traits `numbers[starts[t]:starts[t + 1]]`, ascending. A hub has only its first ones."""
+    """Term `t` has the traits `numbers[starts[t]:starts[t + 1]]`, ascending. A hub has only the first."""
     numbers: Ids
     slots: Counts
     """The slot of the index that lists the terms with each trait."""

@@ -59,7 +59,7 @@ def fit_trees(
     """The same trees for the same rows, on any number of cores. Features must not be NaN.
 
     `groups` has the sizes of runs of rows. With it, the loss is that of each true row in a softmax with its
-    group's false ones, and a weight is how many rows a false one stands for. Without it, the loss is logistic.
+    group's false ones, and a weight is how many rows a false one stands for. Otherwise it is logistic.
     `offsets` are added to the scores while fitting. Scores never fall as a column in `rising` grows.
     `options` are LightGBM's.
     """
@@ -93,7 +93,7 @@ def fit_trees(
 
 
 def _flatten(trees: list[dict[str, Any]]) -> Trees:
-    roots, depths, nodes = [], [], []  # type: list[int], list[int], list[tuple[int, float, int, float]]
+    roots, depths, nodes = [], [], list[tuple[int, float, int, float]]()
     for tree in trees:
         root, queue = len(nodes), [(tree, 0)]
         for node, depth in queue:
@@ -101,7 +101,7 @@ def _flatten(trees: list[dict[str, Any]]) -> Trees:
                 nodes.append((0, np.inf, len(nodes), node["leaf_value"]))
             else:
                 nodes.append((node["split_feature"], node["threshold"], root + len(queue), 0))
-                queue += [(node["left_child"], depth + 1), (node["right_child"], depth + 1)]  # noqa: B909
+                queue += [(node["left_child"], depth + 1), (node["right_child"], depth + 1)]
         roots.append(root)
         depths.append(queue[-1][1])
     columns, exact, lefts, values = np.array(nodes).reshape(-1, 4).T

@@ -25,8 +25,9 @@ COLUMNS = (
     "peers' values",
     "values beyond peers'",
     "values per degree",
+    "values short of those with the same",
 )
-"""A term's *peers* are those with one of its other steps or broad traits. Shares are of peers with the step."""
+"""A term's *peers* are those with one of its other steps or broad traits. A share is of the peers."""
 
 _HIGHEST, _CLASS = COLUMNS.index("highest peer share"), COLUMNS.index("class share")
 _MAX_REGRESSORS = 400
@@ -161,7 +162,7 @@ def _describe(
     kinds = np.empty(num_steps + _MAX_TRAITS, np.int64)
     for place, term in enumerate(terms):
         row, first, last = rows[place], index.term_slots[term], index.term_slots[term + 1]
-        size, row[9] = 0, -1
+        size, alike, num_alike, row[9] = 0, 0.0, 0, -1
         for slot in range(first, last):
             other, count = index.slot_steps[slot], index.slot_starts[slot + 1] - index.slot_starts[slot]
             row[5] += usage.weights[other]
@@ -174,7 +175,9 @@ def _describe(
                 row[1] = count
         own = traits.starts[term]
         for trait in traits.numbers[own : min(own + _MAX_TRAITS, traits.starts[term + 1])]:
-            if trait < traits.num_broad and traits.steps[trait] != step:
+            if trait < traits.num_broad and traits.steps[trait] == step:
+                alike, num_alike = alike + usage.values[num_steps + trait], num_alike + 1
+            elif trait < traits.num_broad:
                 kinds[size] = num_steps + trait
                 size += 1
                 if trait < traits.num_classes:
@@ -190,4 +193,5 @@ def _describe(
         row[6], row[7], row[8] = highest, total / max(size, 1), min(lowest, highest)
         row[10] = logs / (total + 1e-9)
         row[11], row[12] = np.log(row[0] + 0.5) - row[10], row[0] / (row[2] + 1)
+        row[13] = alike / num_alike - np.log(row[0]) if num_alike else -9
     return rows

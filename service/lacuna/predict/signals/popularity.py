@@ -1,4 +1,4 @@
-"""Types and popularity: whether a candidate is the kind of term that a step leads to, and how often it does."""
+"""Types and popularity: whether a candidate is the kind of term that a step leads to, and how often."""
 
 from typing import NamedTuple
 

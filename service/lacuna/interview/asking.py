@@ -1,106 +1,153 @@
 """Answer a request for the next questions, in words that an expert can read."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from lacuna.answers.ledger import read_answers
 from lacuna.answers.state import Answers
-from lacuna.interview.choosing import Choice, Ground, choose_questions, find_grounds
+from lacuna.errors import InputError
+from lacuna.interview.census import census_of
+from lacuna.interview.choosing import PAPER_MODELS, Planner, choose_by_score
+from lacuna.interview.dossier import Dossier
 from lacuna.interview.evidence import Evidence, gather_evidence
-from lacuna.interview.models import Question, QuestionsReply, QuestionsRequest, Reason
-from lacuna.kb.snapshot import Snapshot
+from lacuna.interview.implied import Fill, fills_from_answers, fills_from_rules
+from lacuna.interview.modelling import Beliefs, QuestionModel
+from lacuna.interview.models import Claim, Claims, QuestionsReply, QuestionsRequest
+from lacuna.interview.regularities import regularities_of
+from lacuna.interview.wording import Wording
+from lacuna.kb.terms import is_literal
 from lacuna.model import Labels
 from lacuna.profile.building import current_profile
 from lacuna.profile.constraints.confirmed import Confirmed, confirmed_constraints
-from lacuna.profile.labels import labels_of
+from lacuna.profile.labels import labels_in, labels_of, naming_of
+from lacuna.profile.languages import wanted_languages
 from lacuna.profile.naming import plain_name
 from lacuna.profile.profile import Profile
 
 if TYPE_CHECKING:
     from lacuna.kb.store import Store
 
+LITTLE = 0.05
+"""Stopping is suggested when no question has this chance to find something."""
 
-def next_questions(store: "Store", request: QuestionsRequest) -> QuestionsReply:
+
+def next_questions(
+    store: "Store", request: QuestionsRequest, model: QuestionModel | None = None
+) -> QuestionsReply:
     """The best questions to ask next, from the KB's current revision. Nothing is stored."""
     profile = current_profile(store)
-    constraints = confirmed_constraints(store, profile)
-    return ask(profile, request, lambda terms: labels_of(store, terms), constraints, read_answers(store))
+    constraints, ledger = confirmed_constraints(store, profile), read_answers(store)
+    languages = wanted_languages(store.settings)
+    return ask(profile, model, request, partial(labels_of, store), constraints, ledger, languages)
 
 
 def ask(
     profile: Profile,
+    model: QuestionModel | None,
     request: QuestionsRequest,
-    find_labels: Callable[[list[str]], Labels],
+    find_labels: Callable[[list[str]], Labels] | None = None,
     constraints: Confirmed | None = None,
     ledger: Answers | None = None,
+    languages: Sequence[str] = ("en",),
 ) -> QuestionsReply:
-    """As `next_questions`, for any profile. `find_labels` is called once, with the terms of the reply."""
-    snapshot, evidence = profile.snapshot, gather_evidence(profile, request, constraints, ledger)
-    choices = choose_questions(evidence, request.model, request.kinds, request.limit)
-    grounds = [find_grounds(evidence, choice.feature) for choice in choices]
-    features = [choice.feature for choice in choices] + [g.feature for some in grounds for g in some]
-    claims = {feature: claim_of(snapshot, evidence, feature) for feature in features}
-    terms = [evidence.entity, *(term for claim in claims.values() for term in claim)]
-    wording = _Wording(evidence.entity, claims, find_labels(list(dict.fromkeys(filter(None, terms)))))
-    warnings = evidence.warnings
-    if not evidence.table.num_entities:
-        warnings = [*warnings, "The KB has no other entity to learn questions from. Import some facts first."]
+    """As `next_questions`, for any profile. Without a `model`, an unfitted one serves as the default.
+
+    `find_labels` is called once, with the terms of the reply. By default they are read from the profile.
+    """
+    gather = partial(gather_evidence, profile, constraints=constraints, ledger=ledger)
+    evidence = gather(request)
+    dossier, warnings, known_facts = (
+        Dossier(evidence, request),
+        _warnings(evidence, request),
+        evidence.known_facts,
+    )
+    fills: list[Fill] = []
+    beliefs, remaining = None, 0.0
+    if request.model in PAPER_MODELS:
+        _check_paper_request(request)
+        plans = choose_by_score(evidence, request.model, request.kinds, request.limit)
+    else:
+        model, thorough = model or QuestionModel.unfitted(), "value" in request.kinds
+        if fills := fills_from_answers(evidence, dossier, wider=thorough):
+            evidence = gather(_with(profile, request, fills))
+        beliefs = _beliefs(model, evidence, dossier, request)
+        if thorough and (derived := fills_from_rules(evidence, beliefs)):
+            fills += derived
+            evidence = gather(_with(profile, request, fills))
+            beliefs = _beliefs(model, evidence, dossier, request)
+        plans, remaining = Planner(evidence, dossier, beliefs, request.kinds).plan(max(request.limit, 3))
+
+    little_left = not any(plan.is_due or plan.probability >= LITTLE for plan in plans)
+    wording = Wording(evidence, dossier, languages)
+    find_labels = find_labels or partial(_labels, profile, languages)
+    questions, filled = wording.write(plans[: request.limit], fills, beliefs, find_labels)
     return QuestionsReply(
-        revision=snapshot.catalog.revision,
+        revision=profile.snapshot.catalog.revision,
         entity=evidence.entity,
-        known_facts=evidence.known_facts,
-        questions=list(map(wording.question, choices, grounds)),
+        known_facts=known_facts,
+        questions=questions,
+        filled=filled,
+        expected_remaining=remaining,
+        suggest_stop=little_left if beliefs else not plans,
         labels=wording.labels,
         warnings=warnings,
     )
 
 
-def claim_of(snapshot: Snapshot, evidence: Evidence, feature: int) -> tuple[str, str | None]:
-    """A feature's predicate and object as terms. A relation has no object."""
-    table = evidence.table
-    predicate = snapshot.catalog.predicates[table.predicates[feature]].term
-    return predicate, snapshot.terms[table.objects[feature]] if table.is_fact[feature] else None
+def prepare_asking(profile: Profile) -> None:
+    """Count what `ask` needs of a profile, which the first question would otherwise wait for."""
+    census_of(profile)
+    regularities_of(profile).wider  # noqa: B018
 
 
-@dataclass(frozen=True)
-class _Wording:
-    """A predicate's label may be a noun or a verb, so it is quoted and never made part of the grammar."""
+def _beliefs(
+    model: QuestionModel, evidence: Evidence, dossier: Dossier, request: QuestionsRequest
+) -> Beliefs:
+    """With the tails of what is due: an opening, a promised value, or a first class."""
+    focus = set(evidence.present - evidence.num_values.keys())
+    typing = regularities_of(evidence.profile).typing
+    if evidence.present.isdisjoint(typing):
+        focus.update(typing)
+    if dossier.opening and evidence.profile.roles[dossier.opening.predicate] == "knowledge":
+        focus.add(dossier.opening.predicate)
+    return model.beliefs(evidence, request.limit, sorted(focus))
 
-    entity: str | None
-    claims: dict[int, tuple[str, str | None]]
-    labels: Labels
 
-    def question(self, choice: Choice, grounds: Iterable[Ground]) -> Question:
-        predicate, object_ = self.claims[choice.feature]
-        entity = self._name(self.entity) if self.entity else "this entity"
-        return Question(
-            kind="relation" if object_ is None else "fact",
-            predicate=predicate,
-            object=object_,
-            probability=choice.probability,
-            text=f"Does {entity} have {self._phrase(choice.feature)}?",
-            because=[self._reason(ground) for ground in grounds],
+def _with(profile: Profile, request: QuestionsRequest, fills: list[Fill]) -> QuestionsRequest:
+    predicates = profile.snapshot.catalog.predicates
+    yes = [Claim(predicate=predicates[fill.fact.predicate].term, object=fill.fact.object) for fill in fills]
+    return request.after(Claims(yes=yes, open_with=request.open_with))
+
+
+def _warnings(evidence: Evidence, request: QuestionsRequest) -> list[str]:
+    """Without those about names, identifiers and new literals, which are news to the model but no mistake."""
+    profile, fine = evidence.profile, set()
+    finished = [Claim(predicate=predicate) for predicate in request.complete]
+    fields = {"yes": request.yes, "no": request.no, "skipped": request.skipped, "complete": finished}
+    for field, claims in fields.items() if evidence.warnings else ():
+        for number, claim in enumerate(claims):
+            role = profile.roles[profile.snapshot.catalog.require(claim.predicate, field=field).id]
+            typed = field == "yes" and role == "knowledge" and is_literal(claim.object or "")
+            fillable = role == "metadata" and claim.object and not is_literal(claim.object)
+            if typed or fillable or role in ("label", "identifier"):
+                fine.add(f"{field}.{number}")
+    warnings = [warning for warning in evidence.warnings if warning.partition(":")[0] not in fine]
+    if not evidence.table.num_entities:
+        warnings.append("The KB has no other entity to learn questions from. Import some facts first.")
+    return warnings
+
+
+def _check_paper_request(request: QuestionsRequest) -> None:
+    if not {"fact", "relation"}.intersection(request.kinds):
+        raise InputError(
+            f"{request.model} asks only facts and relations. Allow one of those, or use the default model.",
+            field="kinds",
         )
 
-    def _reason(self, ground: Ground) -> Reason:
-        predicate, object_ = self.claims[ground.feature]
-        group = f"{'with' if ground.confirmed else 'without'} {self._phrase(ground.feature)}"
-        noun = "entity" if ground.entities == 1 else "entities"
-        return Reason(
-            predicate=predicate,
-            object=object_,
-            answer="yes" if ground.confirmed else "no",
-            entities=ground.entities,
-            support=ground.support,
-            text=f"True of {ground.support:,} of {ground.entities:,} {noun} {group}.",
-        )
 
-    def _phrase(self, feature: int) -> str:
-        predicate, object_ = self.claims[feature]
-        if object_ is None:
-            return f"a value for “{self._name(predicate)}”"
-        return f"“{self._name(predicate)}: {self._name(object_)}”"
-
-    def _name(self, term: str) -> str:
-        return self.labels.get(term) or plain_name(term)
+def _labels(profile: Profile, languages: Sequence[str], terms: list[str]) -> Labels:
+    snapshot = profile.snapshot
+    ids = [number for number in map(snapshot.id_of, terms) if number is not None]
+    plain = {term: name for term in terms if not is_literal(term) and (name := plain_name(term)) != term}
+    return plain | labels_in(snapshot, naming_of(profile), ids, languages)

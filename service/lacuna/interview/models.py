@@ -81,13 +81,13 @@ class Reason(Model):
     predicate: str
     object: str | None
     answer: Literal["yes", "no"]
-    entities: int
-    """The other entities in the KB of which the same can be said."""
-    support: int
+    entities: int | None
+    """The other entities in the KB of which the same can be said. Null with a rule."""
+    support: int | None
     """Those among them that have what the question asks for."""
     text: str
     rule: str | None = Field(default=None, exclude_if=_absent)
-    """The rule that the answer fires. `entities` and `support` then count the rule's predictions."""
+    """The rule that this fact fires. If the entity is the fact's object, `object` is its subject."""
 
 
 class Option(Model):
@@ -103,7 +103,7 @@ class ValueInput(Model):
     datatypes: list[str] = []
     """The usual ones, commonest first. A value gets the first that it fits."""
     languages: list[str] = []
-    """The usual ones, commonest first. Text that is given without one gets the first; "" is for none."""
+    """The usual ones, commonest first. "" is for none. Text needs its own unless there is just one, or ""."""
     language: str | None = None
     """Set if the question is about this language alone."""
     classes: list[str] = []
@@ -125,6 +125,8 @@ class Question(Model):
     """Only in a `value` question."""
     further: bool = False
     """Whether the entity has a value for the predicate already, so that the question is about more."""
+    promised: bool = False
+    """Whether an answer has said that there is such a value, so that only its name is missing."""
     probability: float
     """The chance of a "yes", of picking an option, or of giving a value.
 

@@ -1,0 +1,151 @@
+"""How many values entities of each kind have, for every predicate that an interview may ask about.
+
+The question model knows only knowledge. The census adds names and identifiers, and shows what is absurd.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from lacuna.kb.relation import Counts, Floats, Mask, Relation, among, distinct, pair_keys
+from lacuna.profile.constraints.hierarchy import hierarchy_of
+from lacuna.profile.profile import Profile
+from lacuna.profile.usage import NEARLY_ALL, usage_of
+
+ASKED_ROLES = ("knowledge", "label", "identifier")
+USUAL = 0.2
+"""A language is usual for a predicate if it has this many facts for each subject."""
+MAX_LANGUAGES = 8
+_MIN_CLASS = 5
+_MIN_PEERS = 15
+
+_censuses: "WeakKeyDictionary[Profile, Census]" = WeakKeyDictionary()
+
+
+def census_of(profile: Profile) -> "Census":
+    """Built once for as long as the profile lives."""
+    if profile not in _censuses:
+        _censuses[profile] = Census(profile)
+    return _censuses[profile]
+
+
+def usual_languages(profile: Profile, predicate: int) -> list[str]:
+    """Commonest first. Text without a language has the tag ""."""
+    usage = usage_of(profile.snapshot)
+    counts = {kind[1:]: n for kind, n in usage.kinds(predicate).items() if kind[:1] in ("", "@")}
+    ranked = sorted(counts, key=lambda tag: (-counts[tag], tag != "en", tag))
+    least = USUAL * usage.subjects[predicate]
+    return (ranked[:1] + [tag for tag in ranked[1:] if counts[tag] >= least])[:MAX_LANGUAGES]
+
+
+class Slot(NamedTuple):
+    """What one question can fill: a predicate, or one language of a label that is given in each.
+
+    The slot without a language then holds the languages that have none of their own.
+    """
+
+    predicate: int
+    language: str | None = None
+
+
+class Outlook(NamedTuple):
+    """By slot, what the entities that are most like one entity have."""
+
+    alike: Floats
+    """How many have at least as many values as it has."""
+    with_more: Floats
+    """How many of those have more."""
+    extra: Floats
+    """How many more they have, in all."""
+
+
+class Census:
+    """Entities with the same classes and the same number of values in each slot share a row."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.slots = [Slot(predicate) for predicate in range(len(profile.roles))]
+        """The first are numbered as their predicates."""
+        classes = hierarchy_of(profile).memberships
+        parts = [
+            (facts.subjects, self._slots_of(profile, predicate.id, facts))
+            for predicate in profile.snapshot.catalog.by_term.values()
+            if profile.roles[predicate.id] in ASKED_ROLES and profile.speaker(predicate.id) == predicate.id
+            if len(facts := profile.merged(predicate.id))
+        ]
+        self.numbers = {slot: number for number, slot in enumerate(self.slots)}
+        self._classes = classes.distinct_objects
+        parts.append((classes.subjects, len(self.slots) + np.searchsorted(self._classes, classes.objects)))
+        subjects, columns = map(np.concatenate, zip(*parts, strict=True))
+        self._subjects = distinct(subjects)
+        counts = csr_array(
+            (np.ones(len(columns), np.int64), (np.searchsorted(self._subjects, subjects), columns)),
+            shape=(len(self._subjects), len(self.slots) + len(self._classes)),
+        )
+        hashes = counts @ np.random.default_rng(0).integers(2**63, size=counts.shape[1])
+        _, first, self._row_of, self._sizes = np.unique(hashes, True, True, True)
+        self._by_column = counts[first].tocsc()
+        self._by_row = counts[first][:, : len(self.slots)]
+
+    def slot(self, predicate: int, language: str | None) -> int:
+        """The slot that a value in this language goes into."""
+        return self.numbers.get(Slot(predicate, language), predicate)
+
+    def outlook(
+        self, entity: int, classes: Iterable[int], values: Mapping[int, int], empty: Iterable[int]
+    ) -> Outlook:
+        """`values` counts the entity's values by slot, with 0 for some that are yet to be named.
+
+        Its peers have its classes, and differ least in which slots are filled and which are `empty`.
+        It is not its own peer.
+        """
+        sizes = self._sizes.copy()
+        if among(np.array([entity], np.int32), self._subjects)[0]:
+            sizes[self._row_of[np.searchsorted(self._subjects, np.int32(entity))]] -= 1
+        known = np.array(list(classes), np.int32)
+        columns = len(self.slots) + np.searchsorted(self._classes, known[among(known, self._classes)])
+        sizes *= _nearest(self._mismatches(columns.tolist(), ()), sizes, _MIN_CLASS)
+        sizes *= _nearest(self._mismatches(values, empty), sizes, _MIN_PEERS)
+
+        held = np.zeros(len(self.slots), np.int64)
+        held[list(values)] = list(values.values())
+        rows = np.flatnonzero(sizes)
+        peers = self._by_row[rows]
+        weights, beyond = np.repeat(sizes[rows], np.diff(peers.indptr)), peers.data - held[peers.indices]
+        as_many, with_more, extra = (
+            np.bincount(peers.indices, weights * each, len(held))
+            for each in (beyond >= 0, beyond > 0, np.maximum(beyond, 0))
+        )
+        return Outlook(np.where(held > 0, as_many, sizes.sum()), with_more, extra)
+
+    def _mismatches(self, filled: Iterable[int], empty: Iterable[int]) -> Counts:
+        found, table = np.zeros(len(self._sizes), np.int64), self._by_column
+        for columns, step in ((filled, -1), (empty, 1)):
+            for column in columns:
+                found[table.indices[table.indptr[column] : table.indptr[column + 1]]] += step
+        return found - found.min(initial=0)
+
+    def _slots_of(self, profile: Profile, predicate: int, facts: Relation) -> NDArray[np.intp]:
+        """The slot of each fact. A label gets one for each usual language, if it has one value in each."""
+        whole = np.full(len(facts), predicate, np.intp)
+        if profile.roles[predicate] != "label":
+            return whole
+        languages = list(filter(None, usual_languages(profile, predicate)))
+        if len(languages) < 2:
+            return whole
+        numbers = {f"@{tag}": len(self.slots) + place for place, tag in enumerate(languages)}
+        endings = (profile.snapshot.terms[value].rpartition('"')[2] for value in facts.objects.tolist())
+        split = np.array([numbers.get(ending, predicate) for ending in endings], np.intp)
+        keys = pair_keys(facts.subjects, split)[split != predicate]
+        if len(distinct(keys)) < NEARLY_ALL * len(keys):
+            return whole
+        self.slots += [Slot(predicate, tag) for tag in languages]
+        return split
+
+
+def _nearest(mismatches: Counts, sizes: Counts, least: int) -> Mask:
+    """The rows with the fewest mismatches that hold `least` entities together, or else all."""
+    return mismatches <= np.searchsorted(np.cumsum(np.bincount(mismatches, sizes)), least)

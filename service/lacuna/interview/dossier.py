@@ -1,0 +1,68 @@
+"""What has been said of an entity, as terms. Unlike `Evidence`, it includes names and identifiers."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from lacuna.errors import InputError
+from lacuna.interview.evidence import Evidence
+from lacuna.interview.models import Claim, QuestionsRequest
+from lacuna.kb.terms import canonical
+from lacuna.profile.constraints.hierarchy import values_of
+from lacuna.profile.lookup import find_predicate
+from lacuna.profile.profile import Profile
+
+
+class Said(NamedTuple):
+    predicate: int
+    """A speaker."""
+    object: str | None
+
+
+class Dossier:
+    """The request must have passed `gather_evidence`, which checks the predicates of its answers."""
+
+    def __init__(self, evidence: Evidence, request: QuestionsRequest) -> None:
+        profile = evidence.profile
+        self.yes, self.no, self.skipped = (
+            dict.fromkeys(_read(profile, claim) for claim in claims)
+            for claims in (request.yes, request.no, request.skipped)
+        )
+        self.complete = {_read(profile, Claim(predicate=term)).predicate for term in request.complete}
+        self.opening = request.open_with and _opening(profile, request.open_with)
+        self.values: dict[int, set[str]] = defaultdict(set)
+        """The answers' values, and the KB's for what is not knowledge."""
+        for predicate, value in self.yes:
+            if value is not None:
+                self.values[predicate].add(value)
+        if evidence.subject < len(profile.snapshot.terms):
+            for predicate, role in enumerate(profile.roles):
+                if role != "knowledge":
+                    own = values_of(profile.merged(predicate), np.array([evidence.subject]))[1].tolist()
+                    self.values[profile.speaker(predicate)].update(profile.snapshot.terms[n] for n in own)
+
+    def is_ended(self, predicate: int) -> bool:
+        """Whether a predicate was denied, skipped or called complete."""
+        relation = Said(predicate, None)
+        return relation in self.no or relation in self.skipped or predicate in self.complete
+
+
+def _read(profile: Profile, claim: Claim) -> Said:
+    snapshot = profile.snapshot
+    predicate = profile.speaker(snapshot.catalog.require(claim.predicate, field="predicate").id)
+    if claim.object is None:
+        return Said(predicate, None)
+    found = snapshot.find(claim.object)
+    term = canonical(claim.object, snapshot.catalog.prefixes) if found is None else snapshot.terms[found]
+    return Said(predicate, term)
+
+
+def _opening(profile: Profile, claim: Claim) -> Said:
+    predicate = find_predicate(profile, claim.predicate, "open_with.predicate")
+    if (role := profile.roles[predicate.id]) in ("metadata", "schema"):
+        raise InputError(
+            f"{claim.predicate} is {role}, which is never asked. Correct its role with `lacuna profile`.",
+            field="open_with.predicate",
+        )
+    return _read(profile, Claim(predicate=predicate.term, object=claim.object))

@@ -1,0 +1,121 @@
+"""What a KB declares about its classes and properties, or shows of them without exception."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from weakref import WeakKeyDictionary, ref
+
+import numpy as np
+
+from lacuna.kb.relation import Ids
+from lacuna.kb.terms import OWL, RDF_TYPE, RDFS, is_blank
+from lacuna.profile.constraints.hierarchy import hierarchy_of, values_of
+from lacuna.profile.peers import MIN_PEERS
+from lacuna.profile.profile import Profile
+from lacuna.profile.usage import tally
+from lacuna.profile.vocabularies import gives_classes
+
+_MIN_NARROWER_FACTS = 20
+_MAX_CROWD = 64
+"""A pair that more predicates record, such as a row and "true" in a wide table, shows nothing."""
+
+_regularities: "WeakKeyDictionary[Profile, Regularities]" = WeakKeyDictionary()
+
+
+def regularities_of(profile: Profile) -> "Regularities":
+    """Each is found when it is first needed, and kept for as long as the profile lives."""
+    if profile not in _regularities:
+        _regularities[profile] = Regularities(profile)
+    return _regularities[profile]
+
+
+class Regularities:
+    """Predicates are speakers."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._owner = ref(profile)  # Or the cache would keep its own key alive.
+        self.typing = sorted({profile.speaker(p.id) for p in profile.knowledge if gives_classes(p.term)})
+        """The predicates that give classes."""
+        self._shared: dict[int, tuple[Ids, dict[tuple[int, int], int]]] = {}
+
+    def shared(self, class_: int) -> tuple[Ids, dict[tuple[int, int], int]]:
+        """A class's members, and the facts that at most one of them lacks, with how many have each."""
+        if class_ not in self._shared:
+            term, hierarchy = self._profile.snapshot.terms[class_], hierarchy_of(self._profile)
+            members = hierarchy.members(term) if term in hierarchy.known else np.empty(0, np.int32)
+            self._shared[class_] = members, dict(self._held(members)) if len(members) >= MIN_PEERS else {}
+        return self._shared[class_]
+
+    def always(self, class_: int) -> set[tuple[int, int]]:
+        """The facts that every member of a class has."""
+        members, shared = self.shared(class_)
+        return {fact for fact, holders in shared.items() if holders == len(members)}
+
+    @cached_property
+    def declared(self) -> set[tuple[int, int]]:
+        """Each predicate with each one above it by `rdfs:subPropertyOf`."""
+        links, pairs = self._profile.snapshot.relation(f"{RDFS}subPropertyOf"), set()
+        for number, low in self._described.items() if len(links) else ():
+            above, frontier = set[int](), {number}
+            while frontier := set(values_of(links, np.array(list(frontier)))[1].tolist()) - above:
+                above |= frontier
+            pairs |= {(low, self._described[n]) for n in above & self._described.keys()}
+        return {(low, high) for low, high in pairs if low != high}
+
+    @cached_property
+    def functional(self) -> set[int]:
+        snapshot = self._profile.snapshot
+        if (class_ := snapshot.id_of(f"{OWL}FunctionalProperty")) is None:
+            return set()
+        types = snapshot.relation(RDF_TYPE)
+        return {p for number, p in self._described.items() if types.contains([number], [class_])[0]}
+
+    @cached_property
+    def wider(self) -> dict[int, list[int]]:
+        """For a predicate, the others that record every one of its facts too."""
+        profile, found = self._profile, defaultdict(list)
+        speakers = sorted({profile.speaker(predicate.id) for predicate in profile.knowledge})
+        if not speakers:
+            return {}
+        sizes = np.array([len(profile.merged(predicate)) for predicate in speakers])
+        keys = np.concatenate([profile.merged(predicate).keys for predicate in speakers])
+        _, pairs, crowds = np.unique(keys, return_inverse=True, return_counts=True)
+        kept = (crowds[pairs] > 1) & (crowds[pairs] <= _MAX_CROWD)
+        owners = np.repeat(np.arange(len(speakers), dtype=np.int32), sizes)
+        table = tally(pairs[kept].astype(np.int32), owners[kept], (len(crowds), len(speakers)))
+        both = (table.T @ table).tocoo()
+        whole = (both.data == sizes[both.row]) & (both.row != both.col)
+        for low, high in zip(both.row[whole].tolist(), both.col[whole].tolist(), strict=True):
+            if sizes[low] >= _MIN_NARROWER_FACTS or (speakers[low], speakers[high]) in self.declared:
+                found[speakers[low]].append(speakers[high])
+        return dict(found)
+
+    @property
+    def _profile(self) -> Profile:
+        profile = self._owner()
+        assert profile
+        return profile
+
+    @cached_property
+    def _described(self) -> dict[int, int]:
+        """From a predicate's id as a term to its speaker."""
+        snapshot = self._profile.snapshot
+        ids = ((snapshot.id_of(term), predicate.id) for term, predicate in snapshot.catalog.by_term.items())
+        return {number: self._profile.speaker(p) for number, p in ids if number is not None}
+
+    def _held(self, members: Ids) -> Iterator[tuple[tuple[int, int], int]]:
+        profile, snapshot = self._profile, self._profile.snapshot
+        for predicate, role in enumerate(profile.roles):
+            if role not in ("knowledge", "metadata") or profile.speaker(predicate) != predicate:
+                continue
+            facts = profile.merged(predicate)
+            for value in sorted(set(values_of(facts, members[:2])[1].tolist())):
+                # Metadata counts if it places the entity, as `skos:inScheme` does. A shared date does not.
+                if is_blank(snapshot.terms[value]) or (role == "metadata" and snapshot.is_literal[value]):
+                    continue
+                for some in (members[:MIN_PEERS], members):
+                    holders = int(facts.contains(some, value).sum())
+                    if holders < len(some) - 1:
+                        break
+                else:
+                    yield (predicate, value), holders

@@ -9,7 +9,7 @@ from lacuna.profile.profile import Profile
 _HOW = {
     "fact": "Answer yes, no or skip.",
     "relation": "Answer yes, no or skip.",
-    "choice": "Give the options that hold as objects, or answer none, other or skip.",
+    "choice": "Give the options that hold as objects, or answer other, none or skip.",
     "value": "Give values or objects, or answer no or skip.",
 }
 
@@ -46,7 +46,7 @@ def claims_of(
         claims.open_with = relation
     elif language:
         claims.no += [whole] * (not given)
-    elif response.complete or not (offered or given):
+    elif response.complete or not (offered or given) or (response.answer == "none" and question.options):
         if given or question.further or question.promised:
             claims.complete.append(predicate)
         else:
@@ -65,7 +65,8 @@ def _check(question: Question, response: Response) -> None:
         raise InputError(
             f"A {question.kind} question needs more than yes. {_HOW[question.kind]}", field="answer"
         )
-    if answer in ("no", "none") and (has_values or has_other) and question.kind in ("relation", "value"):
+    denies_all = answer == "none" or (answer == "no" and question.kind in ("relation", "value"))
+    if denies_all and (has_values or has_other):
         raise InputError(f"“{answer}” says that there is no value, but one is given.", field="answer")
     unnamed = answer == "yes" and question.kind == "relation" and not has_values
     if response.complete and (has_other or unnamed):
@@ -90,6 +91,6 @@ def _terms(
         term_of(value, wanted or ValueInput(type="entity"), profile, new_entity, f"values.{number}")
         for number, value in enumerate(response.values)
     ]
-    if response.answer in ("no", "none") and not set(terms).isdisjoint(offered):
-        raise InputError(f"“{response.answer}” denies a value that is also given.", field="answer")
+    if response.answer == "no" and not set(terms).isdisjoint(offered):
+        raise InputError("“no” denies a value that is also given.", field="answer")
     return terms

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from lacuna.answers.ledger import read_answers
 from lacuna.answers.state import Answers
 from lacuna.errors import InputError
 from lacuna.interview.census import census_of
-from lacuna.interview.choosing import PAPER_MODELS, Planner, choose_by_score
+from lacuna.interview.choosing import PAPER_MODELS, choose_by_beliefs, choose_by_score
 from lacuna.interview.dossier import Dossier
 from lacuna.interview.evidence import Evidence, gather_evidence
 from lacuna.interview.implied import Fill, fills_from_answers, fills_from_rules
 from lacuna.interview.modelling import Beliefs, QuestionModel
 from lacuna.interview.models import Claim, Claims, QuestionsReply, QuestionsRequest
+from lacuna.interview.plans import Plan, Turn
 from lacuna.interview.regularities import regularities_of
 from lacuna.interview.wording import Wording
-from lacuna.kb.terms import is_literal
+from lacuna.kb.terms import canonical, is_literal
 from lacuna.model import Labels
 from lacuna.profile.building import current_profile
 from lacuna.profile.constraints.confirmed import Confirmed, confirmed_constraints
@@ -32,12 +33,29 @@ LITTLE = 0.05
 """Stopping is suggested when no question has this chance to find something."""
 
 
+class Agenda(NamedTuple):
+    plans: list[Plan]
+    """The best first. There may be more than the request's limit."""
+    fills: list[Fill]
+    remaining: float
+    evidence: Evidence
+    """With the fills."""
+    dossier: Dossier
+    beliefs: Beliefs | None
+    warnings: list[str]
+
+
 def next_questions(
     store: "Store", request: QuestionsRequest, model: QuestionModel | None = None
 ) -> QuestionsReply:
     """The best questions to ask next, from the KB's current revision. Nothing is stored."""
     profile = current_profile(store)
-    constraints, ledger = confirmed_constraints(store, profile), read_answers(store)
+    constraints, snapshot, ledger = confirmed_constraints(store, profile), profile.snapshot, None
+    if request.entity:
+        number = snapshot.find(request.entity)
+        ledger = read_answers(store).about(
+            canonical(request.entity) if number is None else snapshot.terms[number]
+        )
     languages = wanted_languages(store.settings)
     return ask(profile, model, request, partial(labels_of, store), constraints, ledger, languages)
 
@@ -55,44 +73,51 @@ def ask(
 
     `find_labels` is called once, with the terms of the reply. By default they are read from the profile.
     """
-    gather = partial(gather_evidence, profile, constraints=constraints, ledger=ledger)
-    evidence = gather(request)
-    dossier, warnings, known_facts = (
-        Dossier(evidence, request),
-        _warnings(evidence, request),
-        evidence.known_facts,
-    )
-    fills: list[Fill] = []
-    beliefs, remaining = None, 0.0
-    if request.model in PAPER_MODELS:
-        _check_paper_request(request)
-        plans = choose_by_score(evidence, request.model, request.kinds, request.limit)
-    else:
-        model, thorough = model or QuestionModel.unfitted(), "value" in request.kinds
-        if fills := fills_from_answers(evidence, dossier, wider=thorough):
-            evidence = gather(_with(profile, request, fills))
-        beliefs = _beliefs(model, evidence, dossier, request)
-        if thorough and (derived := fills_from_rules(evidence, beliefs)):
-            fills += derived
-            evidence = gather(_with(profile, request, fills))
-            beliefs = _beliefs(model, evidence, dossier, request)
-        plans, remaining = Planner(evidence, dossier, beliefs, request.kinds).plan(max(request.limit, 3))
-
-    little_left = not any(plan.is_due or plan.probability >= LITTLE for plan in plans)
-    wording = Wording(evidence, dossier, languages)
+    agenda = plan_questions(profile, model, request, constraints, ledger)
+    evidence, plans = agenda.evidence, agenda.plans
+    wording = Wording(evidence, agenda.dossier, languages)
     find_labels = find_labels or partial(_labels, profile, languages)
-    questions, filled = wording.write(plans[: request.limit], fills, beliefs, find_labels)
+    questions, filled = wording.write(plans[: request.limit], agenda.fills, agenda.beliefs, find_labels)
+    promising = (plan.turn <= Turn.PROMISED or plan.probability >= LITTLE for plan in plans)
     return QuestionsReply(
         revision=profile.snapshot.catalog.revision,
         entity=evidence.entity,
-        known_facts=known_facts,
+        known_facts=evidence.known_facts,
         questions=questions,
         filled=filled,
-        expected_remaining=remaining,
-        suggest_stop=little_left if beliefs else not plans,
+        expected_remaining=agenda.remaining,
+        suggest_stop=not (any(promising) if agenda.beliefs else plans),
         labels=wording.labels,
-        warnings=warnings,
+        warnings=_warnings(profile, request, agenda.warnings, evidence.table.num_entities),
     )
+
+
+def plan_questions(
+    profile: Profile,
+    model: QuestionModel | None,
+    request: QuestionsRequest,
+    constraints: Confirmed | None = None,
+    ledger: Answers | None = None,
+) -> Agenda:
+    """What `ask` asks, without the words and the reasons."""
+    gather = partial(gather_evidence, profile, constraints=constraints, ledger=ledger)
+    evidence = gather(request)
+    dossier, warnings = Dossier(evidence, request), evidence.warnings
+    if request.model in PAPER_MODELS:
+        _check_paper_request(request)
+        plans = choose_by_score(evidence, request.model, request.kinds, request.limit)
+        return Agenda(plans, [], 0, evidence, dossier, None, warnings)
+
+    model, thorough = model or QuestionModel.unfitted(), "value" in request.kinds
+    if fills := fills_from_answers(evidence, dossier, wider=thorough):
+        evidence = gather(_with(profile, request, fills))
+    beliefs = _beliefs(model, evidence, dossier, request)
+    if thorough and (derived := fills_from_rules(evidence, beliefs)):
+        fills += derived
+        evidence = gather(_with(profile, request, fills))
+        beliefs = _beliefs(model, evidence, dossier, request)
+    plans, remaining = choose_by_beliefs(evidence, dossier, beliefs, request.kinds, request.limit)
+    return Agenda(plans, fills, remaining, evidence, dossier, beliefs, warnings)
 
 
 def prepare_asking(profile: Profile) -> None:
@@ -120,20 +145,20 @@ def _with(profile: Profile, request: QuestionsRequest, fills: list[Fill]) -> Que
     return request.after(Claims(yes=yes, open_with=request.open_with))
 
 
-def _warnings(evidence: Evidence, request: QuestionsRequest) -> list[str]:
+def _warnings(profile: Profile, request: QuestionsRequest, found: list[str], num_entities: int) -> list[str]:
     """Without those about names, identifiers and new literals, which are news to the model but no mistake."""
-    profile, fine = evidence.profile, set()
+    fine = set()
     finished = [Claim(predicate=predicate) for predicate in request.complete]
     fields = {"yes": request.yes, "no": request.no, "skipped": request.skipped, "complete": finished}
-    for field, claims in fields.items() if evidence.warnings else ():
+    for field, claims in fields.items() if found else ():
         for number, claim in enumerate(claims):
             role = profile.roles[profile.snapshot.catalog.require(claim.predicate, field=field).id]
             typed = field == "yes" and role == "knowledge" and is_literal(claim.object or "")
             fillable = role == "metadata" and claim.object and not is_literal(claim.object)
             if typed or fillable or role in ("label", "identifier"):
                 fine.add(f"{field}.{number}")
-    warnings = [warning for warning in evidence.warnings if warning.partition(":")[0] not in fine]
-    if not evidence.table.num_entities:
+    warnings = [warning for warning in found if warning.partition(":")[0] not in fine]
+    if not num_entities:
         warnings.append("The KB has no other entity to learn questions from. Import some facts first.")
     return warnings
 

@@ -24,7 +24,7 @@ class Dossier:
     """The request must have passed `gather_evidence`, which checks the predicates of its answers."""
 
     def __init__(self, evidence: Evidence, request: QuestionsRequest) -> None:
-        profile = evidence.profile
+        self._evidence, profile = evidence, evidence.profile
         self.yes, self.no, self.skipped = (
             dict.fromkeys(_read(profile, claim) for claim in claims)
             for claims in (request.yes, request.no, request.skipped)
@@ -41,6 +41,15 @@ class Dossier:
                 if role != "knowledge":
                     own = values_of(profile.merged(predicate), np.array([evidence.subject]))[1].tolist()
                     self.values[profile.speaker(predicate)].update(profile.snapshot.terms[n] for n in own)
+
+    def is_open(self, fact: Said) -> bool:
+        """Whether a fact is neither known, answered nor ruled out."""
+        evidence, predicate = self._evidence, fact.predicate
+        if fact in self.no or fact in self.skipped or fact.object in self.values.get(predicate, ()):
+            return False
+        if (value := evidence.profile.snapshot.id_of(fact.object or "")) is None:
+            return bool(evidence.has_room(np.array([predicate]), np.array([-1]))[0])
+        return bool(evidence.is_open([predicate], [value])[0])
 
     def is_ended(self, predicate: int) -> bool:
         """Whether a predicate was denied, skipped or called complete."""

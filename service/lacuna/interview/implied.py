@@ -34,7 +34,7 @@ def fills_from_answers(evidence: Evidence, dossier: Dossier, *, wider: bool) -> 
     terms, regular = profile.snapshot.terms, regularities_of(profile)
 
     def add(fact: Said, premise: Said, cases: int) -> None:
-        if _is_open(evidence, dossier, fact):
+        if dossier.is_open(fact) and not dossier.is_ended(fact.predicate):
             found.setdefault(fact, Fill(fact, (cases + 1) / (cases + 2), premise, cases))
 
     for typing, class_ in classes_in(profile, evidence.facts):
@@ -97,13 +97,3 @@ def classes_in(profile: Profile, facts: Relation) -> Iterator[tuple[int, int]]:
     """Those pairs of a predicate and an object that give a class."""
     for typing in regularities_of(profile).typing:
         yield from ((typing, class_) for class_ in facts.objects[facts.subjects == typing].tolist())
-
-
-def _is_open(evidence: Evidence, dossier: Dossier, fact: Said) -> bool:
-    if dossier.is_ended(fact.predicate) or any(
-        fact in side for side in (dossier.yes, dossier.no, dossier.skipped)
-    ):
-        return False
-    if (value := evidence.profile.snapshot.id_of(fact.object or "")) is None:
-        return bool(evidence.has_room(np.array([fact.predicate]), np.array([-1]))[0])
-    return bool(evidence.is_open([fact.predicate], [value])[0])

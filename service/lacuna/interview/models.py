@@ -155,7 +155,9 @@ class Response(Model):
     """An answer to a question of any kind."""
 
     answer: Literal["yes", "no", "skip", "none", "other"] | None = None
-    """`none` is "no" to every option of a choice. `other` is that too, and leads to a value question."""
+    """To a choice, `no`, `other` and `none` all deny its options. `other` adds that there is another value,
+    and `none` that there is not.
+    """
     objects: list[Term] | None = Field(default=None, max_length=MAX_VALUES)
     """The options that are picked, or other values as terms. The options that are left out are denied."""
     values: list[Value] = Field(default=[], max_length=MAX_VALUES)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lacuna.interview.choosing import Plan
 from lacuna.interview.dossier import Dossier, Said
 from lacuna.interview.evidence import Evidence
 from lacuna.interview.implied import Fill
 from lacuna.interview.modelling import Beliefs, Derivation
 from lacuna.interview.models import Filled, Option, Question, Reason
 from lacuna.interview.odds import weight_of_evidence
+from lacuna.interview.plans import Plan
 from lacuna.interview.regularities import regularities_of
 from lacuna.interview.values import input_for
 from lacuna.kb.terms import as_literal, shorten
@@ -115,7 +115,7 @@ class Wording:
     def _why(self, plan: Plan, grounds: _Grounds, because: list[Reason], lead: str) -> str:
         if plan.promised and not plan.tails:
             return "An answer said that there is one."
-        if plan.peers and not plan.tails:
+        if plan.peers and not any(tail.place is not None for tail in plan.tails):
             which = "with as many have more" if plan.further else "have one"
             return f"{plan.peers[0]:,} of {plan.peers[1]:,} similar entities {which}."
         if because:

@@ -1,0 +1,114 @@
+"""Questions without their words, and the values that they may offer."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from enum import IntEnum, auto
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from lacuna.interview.census import Slot
+from lacuna.interview.evidence import Evidence
+from lacuna.interview.implied import closed_predicates, follows
+from lacuna.interview.modelling import Beliefs
+from lacuna.interview.models import MAX_OPTIONS, Kind
+from lacuna.interview.regularities import regularities_of
+
+LIKELY = 0.5
+HOPELESS = 0.005
+HOPELESS_SHARE = 0.02
+"""An option is left out below the probability `HOPELESS`, or below this share of the best option's."""
+
+
+class Turn(IntEnum):
+    """An earlier one goes first, whatever the questions are worth."""
+
+    OPENED = auto()
+    PROMISED = auto()
+    CLASS = auto()
+    NAME = auto()
+    SAME_TOPIC = auto()
+    REST = auto()
+
+
+class Tail(NamedTuple):
+    object: str
+    probability: float
+    place: int | None = None
+    """In the beliefs."""
+
+
+class Plan(NamedTuple):
+    kind: Kind
+    slot: Slot
+    tails: list[Tail]
+    probability: float
+    expected_facts: float
+    worth: float
+    """Expected facts for the work of one question."""
+    turn: Turn = Turn.REST
+    further: bool = False
+    promised: bool = False
+    peers: tuple[int, int] | None = None
+    """How many of how many similar entities have such a value."""
+
+
+class Shortlist:
+    """The beliefs, less what the answers imply."""
+
+    def __init__(self, evidence: Evidence, beliefs: Beliefs, kinds: Collection[Kind]) -> None:
+        self.evidence, self.beliefs, self.kinds = evidence, beliefs, kinds
+        self.closed = closed_predicates(evidence)
+        implied = follows(evidence, beliefs.predicates, beliefs.objects)
+        self.places = np.flatnonzero(~implied & ~np.isin(beliefs.predicates, list(self.closed)))
+        self.num_denied = Counter(evidence.denied.subjects.tolist())
+        self.by_predicate: dict[int, list[int]] = defaultdict(list)
+        for place, predicate in zip(
+            self.places.tolist(), beliefs.predicates[self.places].tolist(), strict=True
+        ):
+            self.by_predicate[predicate].append(place)
+        self._regular = regularities_of(evidence.profile)
+
+    def tail(self, place: int) -> Tail:
+        term = self.evidence.profile.snapshot.terms[self.beliefs.objects[place]]
+        return Tail(term, float(self.beliefs.probabilities[place]), place)
+
+    def options(self, predicate: int) -> list[Tail]:
+        """The likeliest values, as many as one question can offer."""
+        places = self.by_predicate.get(predicate, [])
+        if predicate in self._regular.typing:
+            places = self._distinct_classes(predicate, places[: 2 * MAX_OPTIONS])
+        tails = list(map(self.tail, places[: MAX_OPTIONS if "choice" in self.kinds else 1]))
+        least = max(HOPELESS, HOPELESS_SHARE * tails[0].probability) if tails else 0
+        return tails[:1] + [tail for tail in tails[1:] if tail.probability >= least]
+
+    def offer(self, predicate: int, tails: list[Tail]) -> Plan:
+        """A choice, or a yes/no question if there is one tail.
+
+        Some option holds at most as often as the predicate has a value. Below that, options exclude each
+        other as far as an entity has just one value, and are otherwise taken to be independent.
+        """
+        expected = sum(tail.probability for tail in tails)
+        more, all_values = float(self.beliefs.more[predicate]), float(self.beliefs.expected[predicate])
+        exclusive = expected * more / all_values if all_values > more else expected
+        independent = 1 - prod(1 - tail.probability for tail in tails)
+        chance = max(tails[0].probability, min(more, max(independent, exclusive)))
+        kind: Kind = "fact" if len(tails) == 1 and "fact" in self.kinds else "choice"
+        further = predicate in self.evidence.num_values
+        return Plan(kind, Slot(predicate), tails, min(chance, expected), expected, expected, further=further)
+
+    def gives_first_class(self, predicate: int) -> bool:
+        """Whether the entity is likely to have a class and has none yet. Nothing else tells as much."""
+        typing, known = self._regular.typing, self.evidence.num_values.keys()
+        return predicate in typing and self.beliefs.more[predicate] >= LIKELY and known.isdisjoint(typing)
+
+    def _distinct_classes(self, predicate: int, places: list[int]) -> list[int]:
+        """Of classes with the same members, one stands for all. The others are filled in after it."""
+        kept: dict[int, int] = {}
+        always = self._regular.always
+        for place in places:
+            new = int(self.beliefs.objects[place])
+            if not any((predicate, old) in always(new) and (predicate, new) in always(old) for old in kept):
+                kept[new] = place
+        return list(kept.values())

@@ -1,0 +1,163 @@
+"""Plan a whole description of an entity: for each slot that it may fill, the question that does so best."""
+
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+
+from lacuna.interview.census import ASKED_ROLES, census_of
+from lacuna.interview.dossier import Dossier, Said
+from lacuna.interview.implied import classes_in
+from lacuna.interview.models import MAX_OPTIONS
+from lacuna.interview.plans import LIKELY, Plan, Shortlist, Tail, Turn
+from lacuna.interview.regularities import regularities_of
+from lacuna.kb.terms import as_literal
+from lacuna.profile.labels import naming_of
+from lacuna.profile.peers import MIN_PEERS
+
+TYPING = 0.5
+"""The work of typing one value, in questions."""
+GUESSABLE = 0.4
+"""The share of a slot's expected values that options must cover. Otherwise the values are typed."""
+UNLIKELY = 0.25
+"""Below this chance of a value, a yes/no question goes before the request to type one."""
+ABSURD = 0.01
+"""What a smaller share of the entity's peers has is not asked."""
+
+_NAMING_ROLES = ("label", "identifier")
+
+
+def plan_every_slot(shortlist: Shortlist, dossier: Dossier) -> tuple[list[Plan], float]:
+    """One question for each slot that may have another value, and the number of values expected in all."""
+    slots = _Slots(shortlist, dossier)
+    found = list(filter(None, map(slots.plan, slots.open)))
+    return [plan for plan, _ in found], sum(expected for _, expected in found)
+
+
+class _Slots:
+    """Slots are given by their numbers in the census."""
+
+    def __init__(self, shortlist: Shortlist, dossier: Dossier) -> None:
+        self._shortlist, self._dossier, self._evidence = shortlist, dossier, shortlist.evidence
+        self._profile = profile = shortlist.evidence.profile
+        self._census, self._wider = census_of(profile), regularities_of(profile).wider
+        self._opened = dossier.opening.predicate if dossier.opening else -1
+        naming, by_term = naming_of(profile), profile.snapshot.catalog.by_term
+        self._names = [by_term[term].id for term in naming.names + naming.given + naming.family]
+        self._values = self._count_values()
+        self._empty = (self._whole(dossier.no) | self._evidence.absent) - self._values.keys()
+        classes = [class_ for _, class_ in classes_in(profile, self._evidence.facts)]
+        self._outlook = self._census.outlook(self._evidence.subject, classes, self._values, self._empty)
+
+    @property
+    def open(self) -> list[int]:
+        """Those that neither the answers nor the constraints close, and that anything speaks for."""
+        dossier, roles, skipped = self._dossier, self._profile.roles, self._whole(self._dossier.skipped)
+        room = self._evidence.has_room(np.arange(len(roles)), np.full(len(roles), -1))
+
+        def is_open(number: int) -> bool:
+            predicate, language = self._census.slots[number]
+            if (
+                not room[predicate]
+                or predicate in self._shortlist.closed
+                or roles[predicate] not in ASKED_ROLES
+            ):
+                return False
+            if number in self._empty or (language and self._values.get(number)):
+                return False
+            if predicate == self._opened:
+                return Said(predicate, None) not in dossier.no and predicate not in dossier.complete
+            return number not in skipped and not dossier.is_ended(predicate)
+
+        held = np.flatnonzero(self._outlook.with_more).tolist()
+        numbers = {*held, *self._shortlist.by_predicate, *self._values, self._opened} - {-1}
+        return list(filter(is_open, sorted(numbers)))
+
+    def plan(self, number: int) -> tuple[Plan, float] | None:
+        """The question for a slot and the values expected in it; None if to ask would be absurd."""
+        shortlist, slot, kinds = self._shortlist, self._census.slots[number], self._shortlist.kinds
+        predicate, further = slot.predicate, self._values.get(number, 0) > 0
+        is_opened, is_knowledge = predicate == self._opened, self._profile.roles[predicate] == "knowledge"
+        promised = Said(number, None) in self._dossier.yes and (is_opened or self._values.get(number) == 0)
+        due, options = is_opened or promised, shortlist.options(predicate)
+        alike, with_more, extra = (float(column[number]) for column in self._outlook)
+        if further:
+            absurd = not with_more and (alike >= MIN_PEERS or not is_knowledge)
+        else:
+            is_derived = bool(options) and options[0].probability >= LIKELY
+            absurd = (not with_more or with_more < ABSURD * alike) and not is_derived
+        if absurd and not due:
+            return None
+
+        chance = (with_more + 0.5) / (alike + 1)
+        if is_knowledge:
+            # The model sees which values the entity has; its peers also go by its names and identifiers.
+            trust = 0.5 * alike / (alike + MIN_PEERS)
+            chance = trust * chance + (1 - trust) * float(shortlist.beliefs.more[predicate])
+        chance = 1.0 if promised else max([chance, *(tail.probability for tail in options)])
+        expected = chance * (extra / with_more if with_more else 1)
+        options = self._echoes(predicate, chance, expected) or options
+
+        denied, covered = shortlist.num_denied[predicate], sum(tail.probability for tail in options)
+        may_guess = ("choice" in kinds or "fact" in kinds) and denied < MAX_OPTIONS and not (due and denied)
+        if may_guess and options and covered >= GUESSABLE * expected:
+            plan = shortlist.offer(predicate, options)
+        elif chance < UNLIKELY and "relation" in kinds and not (further or due or self._is_split(number)):
+            plan = Plan("relation", slot, [], chance, 0, expected / (1 + chance + TYPING * expected))
+        else:
+            plan = Plan("value", slot, [], chance, expected, expected / (1 + TYPING * expected))
+        plan = plan._replace(
+            # Its answer also fills each wider predicate, which then need not be asked.
+            worth=plan.worth * (1 + len(self._wider.get(predicate, ()))),
+            further=further or (not slot.language and bool(self._dossier.values.get(predicate))),
+            promised=promised,
+            peers=(round(with_more), round(alike)),
+        )
+        return self._in_turn(plan, number), expected
+
+    def _in_turn(self, plan: Plan, number: int) -> Plan:
+        predicate, last = plan.slot.predicate, next(reversed(self._dossier.yes), None)
+        if predicate == self._opened or plan.promised:
+            return plan._replace(turn=Turn.OPENED if predicate == self._opened else Turn.PROMISED)
+        if self._shortlist.gives_first_class(predicate):
+            return plan._replace(turn=Turn.CLASS)
+        if predicate in self._names and not plan.further and plan.probability >= LIKELY:
+            order = self._names.index(predicate) + number / len(self._census.slots)
+            return plan._replace(turn=Turn.NAME, worth=-order)
+        if last and last.predicate == predicate and plan.probability >= UNLIKELY:
+            return plan._replace(turn=Turn.SAME_TOPIC)
+        return plan
+
+    def _echoes(self, predicate: int, chance: float, expected: float) -> list[Tail]:
+        """The values just given for a wider predicate, among which this one's must be."""
+        given = {
+            term for wider in self._wider.get(predicate, ()) for term in self._dossier.values.get(wider, ())
+        }
+        terms = [term for term in sorted(given) if self._dossier.is_open(Said(predicate, term))]
+        most = MAX_OPTIONS if "choice" in self._shortlist.kinds else 1
+        return [Tail(term, min(chance, expected / len(terms))) for term in terms[:most]]
+
+    def _count_values(self) -> dict[int, int]:
+        """For each slot that is known to have any. It is 0 if they are yet to be named."""
+        evidence, dossier, roles = self._evidence, self._dossier, self._profile.roles
+        values = Counter({predicate: evidence.num_values.get(predicate, 0) for predicate in evidence.present})
+        for predicate, terms in dossier.values.items():
+            if roles[predicate] in _NAMING_ROLES:
+                values.update(self._slot(Said(predicate, term)) for term in terms)
+        for predicate, term in dossier.yes:
+            if term is None and roles[predicate] in _NAMING_ROLES and not dossier.values.get(predicate):
+                values.setdefault(predicate, 0)
+        return values
+
+    def _whole(self, claims: Collection[Said]) -> set[int]:
+        """The slots of those claims that are about any value at all."""
+        return {self._slot(said) for said in claims if said.object is None or said.object.startswith('""@')}
+
+    def _slot(self, said: Said) -> int:
+        text = as_literal(said.object or "")
+        return self._census.slot(said.predicate, text.language if text else None)
+
+    def _is_split(self, number: int) -> bool:
+        """Whether a "yes" or a "no" to the slot's predicate would say more than is meant."""
+        predicate, language = self._census.slots[number]
+        return bool(language or self._dossier.values.get(predicate))

@@ -3,6 +3,7 @@
 LacunaError
 ├── InputError          the caller can mend the request; exit status 2
 │   ├── NotFoundError
+│   ├── ConflictError   the request rests on a state that has passed
 │   └── LimitError      names the setting that raises the limit
 ├── StorageError        the database or the disk cannot be used as it is
 └── UnavailableError    trying again later may work
@@ -59,6 +60,17 @@ class InputError(LacunaError):
 
 class NotFoundError(InputError):
     """The thing that was asked for does not exist."""
+
+
+class ConflictError(InputError):
+    """The request rests on a state that has passed. `current` has the members that tell the present one."""
+
+    def __init__(self, reason: str, *, field: str, current: dict[str, Any]) -> None:
+        super().__init__(reason, field=field)
+        self.current = current
+
+    def members(self) -> dict[str, Any]:
+        return super().members() | self.current
 
 
 class LimitError(InputError):

@@ -24,11 +24,15 @@ if TYPE_CHECKING:
     from lacuna.facade.evaluations import Evaluations
     from lacuna.facade.experiments import Experiments
     from lacuna.facade.gaps import Gaps
+    from lacuna.facade.interviews import Interviews
     from lacuna.facade.predicates import Predicates
     from lacuna.facade.predictions import Predictions
     from lacuna.facade.propensities import Propensities
+    from lacuna.facade.queue import Queue
+    from lacuna.facade.reviews import Reviews
     from lacuna.facade.rules import Rules
     from lacuna.interview.models import QuestionsReply
+    from lacuna.interview.recommending.models import RecommenderReply
     from lacuna.jobs.models import Job
 
 
@@ -121,6 +125,27 @@ class KnowledgeBase:
         return Evaluations(self.store, self.jobs, self._progress)
 
     @cached_property
+    def interviews(self) -> "Interviews":
+        """Stored interviews about one entity each."""
+        from lacuna.facade.interviews import Interviews
+
+        return Interviews(self.store, self.jobs, self._progress)
+
+    @cached_property
+    def queue(self) -> "Queue":
+        """The entities for which an interview is expected to find the most."""
+        from lacuna.facade.queue import Queue
+
+        return Queue(self.store, self.jobs, self._progress)
+
+    @cached_property
+    def review(self) -> "Reviews":
+        """The answers of all audits and interviews: their conflicts, their history and their export."""
+        from lacuna.facade.reviews import Reviews
+
+        return Reviews(self.store, self.jobs, self._progress)
+
+    @cached_property
     def experiments(self) -> "Experiments":
         """The paper's experiments, with this KB taken as the truth."""
         from lacuna.facade.experiments import Experiments
@@ -210,6 +235,16 @@ class KnowledgeBase:
         from lacuna.interview.models import QuestionsRequest
 
         return next_questions(self.store, QuestionsRequest.parse({"entity": entity, **fields}))
+
+    def recommend(
+        self, properties: Sequence[str] = (), types: Sequence[str] = (), *, wait: bool = True
+    ) -> "RecommenderReply":
+        """The properties that an entity with these properties and types most likely has too."""
+        from lacuna.interview.recommending import recommend
+        from lacuna.interview.recommending.models import RecommenderRequest
+
+        request = RecommenderRequest.parse({"properties": properties, "types": types})
+        return recommend(self.store, self.jobs, request, self._progress, wait=wait)
 
     def _import(self, fields: dict[str, Any]) -> "ImportReply":
         from lacuna.exchange.import_models import ImportRequest

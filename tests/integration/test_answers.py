@@ -14,7 +14,7 @@ def say(kb, session, who, verdict, *claims):
     answers = [
         NewAnswer(question=f"{s} {o}", subject=s, predicate="p", object=o, verdict=verdict) for s, o in claims
     ]
-    return record_answers(kb.store, session, who, answers)
+    return record_answers(kb.store, session, {who: answers})
 
 
 def num_prompted(kb):

@@ -196,7 +196,7 @@ def test_a_later_constraint_caps_an_audit_and_deleting_it_leaves_nothing(kb, tow
     assert (ranges(kb, "diedIn"), kb.audits.list().audits) == (("bounds", 30, 60), [])
     assert not kb.store.database.run("MATCH (pool:Entry {kind: 'audit pool'}) RETURN pool.key")
     with pytest.raises(NotFoundError, match="has been deleted"):
-        record_answers(kb.store, "audit a1", "late", [])
+        record_answers(kb.store, "audit a1", {"late": []})
     assert kb.audits.delete(kb.audits.start("diedIn").id).id == "a2"
 
 

@@ -32,7 +32,7 @@ def triples(reply):
 
 def deny(kb, subject, predicate, object_):
     answer = NewAnswer(question=subject, subject=subject, predicate=predicate, object=object_, verdict="no")
-    record_answers(kb.store, "review", "someone", [answer])
+    record_answers(kb.store, "review", {"someone": [answer]})
 
 
 def test_every_kind_of_question_over_http_python_and_the_command_line(kb, api, run_cli, tmp_path):

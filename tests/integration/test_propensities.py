@@ -55,7 +55,7 @@ def answer(kb, subject, object_, verdict):
     new = NewAnswer(
         question=f"{subject} {object_}", subject=subject, predicate="livesIn", object=object_, verdict=verdict
     )
-    record_answers(kb.store, "review", "simulated", [new])
+    record_answers(kb.store, "review", {"simulated": [new]})
 
 
 def test_a_stored_propensity_holds_until_a_request_gives_one(kb, tmp_path):

@@ -37,7 +37,9 @@ def commit_answers(
         answers = [
             a
             for a in state.of(session)
-            if a.verdict == "yes" and a.number not in state.committed.get(session, {})
+            if a.verdict == "yes"
+            and not state.is_overruled(a)
+            and a.number not in state.committed.get(session, {})
         ]
         verdicts = {predicate: verdicts_of(state, predicate) for predicate in {a.predicate for a in answers}}
         return {

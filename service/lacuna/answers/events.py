@@ -8,6 +8,8 @@ from lacuna.kb.terms import Triple
 from lacuna.model import Model
 
 Verdict = Literal["yes", "no", "skip"]
+Origin = Literal["asked", "volunteered", "filled"]
+StepKind = Literal["start", "fact", "relation", "choice", "value", "volunteer", "complete", "reject", "undo"]
 
 
 class NewAnswer(Model):
@@ -22,6 +24,8 @@ class NewAnswer(Model):
     """The model's chance of a "yes" when it asked."""
     chance: float | None = None
     """In an audit, the question's chance of being drawn."""
+    origin: Origin = "asked"
+    """A filled fact was put there by Lacuna, for review, and `who` only gave the answer that led to it."""
 
 
 class _Event(Model):
@@ -36,11 +40,55 @@ class Answer(_Event, NewAnswer):
     event: Literal["answer"] = "answer"
     number: int
     """Its place in the ledger."""
+    overrules: list[int] = []
+    """The answers that a reviewer sets aside with this one, for as long as it stands. They stay on record."""
+
+
+class Open(_Event):
+    """Begins an interview."""
+
+    event: Literal["open"] = "open"
+    name: str | None
+    """What a new entity is called. None for one that the KB has."""
+    follows_class: bool
+    """Whether the entity moves to the namespace of its class, once that is known."""
+    kinds: list[str]
+    model: str
+    key: str | None
+    """The client's name for its request."""
+
+
+class NewStep(Model):
+    """One act in an interview. The answers that it amounts to have its `question`, and follow it."""
+
+    question: str
+    kind: StepKind
+    request: str
+    """A hash of the request, by which a repeat is known."""
+    entity: str
+    predicate: str | None = None
+    text: str = ""
+    """The question as it was worded."""
+    probability: float | None = None
+    complete: list[str] = []
+    """The predicates for which the entity has no more values."""
+    names: dict[str, str] = {}
+    """The new entities that it introduces: their names, by their terms."""
+    replaces: list[int] = []
+    """Earlier answers, which do not count while this step stands."""
+    open_with: tuple[str, str | None] | None = None
+    """The predicate, and perhaps the object, to ask about next."""
+
+
+class Step(_Event, NewStep):
+    event: Literal["step"] = "step"
+    number: int
 
 
 class Undo(_Event):
     event: Literal["undo"] = "undo"
     answers: list[int]
+    """The numbers of answers and steps."""
 
 
 class Commit(_Event):
@@ -56,10 +104,10 @@ class Revert(_Event):
 
 
 class Close(_Event):
-    """Its session is deleted, and takes no more answers."""
+    """Its session is deleted, so none of its events stands and it takes no more."""
 
     event: Literal["close"] = "close"
 
 
-Event = Answer | Undo | Commit | Revert | Close
+Event = Answer | Open | Step | Undo | Commit | Revert | Close
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])

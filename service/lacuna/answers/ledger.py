@@ -1,21 +1,22 @@
 """The one ledger to which audits, interviews and reviews write. An answer is durable once recorded."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from neo4j import Record
 
-from lacuna.answers.events import EVENT, Answer, Close, Event, NewAnswer, Undo
+from lacuna.answers.events import EVENT, Answer, Close, Event, NewAnswer, Step, Undo
 from lacuna.answers.state import Answers
-from lacuna.errors import InputError, NotFoundError
+from lacuna.errors import InputError, NotFoundError, UnavailableError
 from lacuna.kb.database import Transaction
 from lacuna.kb.schema import new_change_id, recent_meta
 from lacuna.kb.store import Store
 from lacuna_cypher.named import query
 
 Decide = Callable[[Answers], Sequence[Event]]
-"""Gives the events to add to a state. It runs while all writers wait, and must not use the database."""
+"""Gives the events to add to a state. It may run twice, or while all writers wait, and must not use Neo4j."""
 
 _known: "WeakKeyDictionary[Store, Answers]" = WeakKeyDictionary()
 
@@ -25,20 +26,15 @@ def read_answers(store: Store) -> Answers:
     return _catch_up(store, recent_meta(store.database).get("ledger_version", 0), store.database.run)
 
 
-def record_answers(store: Store, session: str, who: str, answers: Sequence[NewAnswer]) -> Answers:
+def record_answers(store: Store, session: str, by_person: Mapping[str, Sequence[NewAnswer]]) -> Answers:
     """Store all the answers or none, and give the state after them.
 
     A person has one answer to a question: the same again changes nothing, and another replaces it.
     """
-    return record_answers_of(store, session, {who: answers})
-
-
-def record_answers_of(store: Store, session: str, by_person: Mapping[str, Sequence[NewAnswer]]) -> Answers:
-    """As `record_answers`, for several people at once."""
     latest = {(who, answer.question): answer for who, answers in by_person.items() for answer in answers}
 
     def decide(state: Answers) -> list[Event]:
-        if session in state.closed:
+        if state.is_closed(session):
             raise NotFoundError(f"The {session} has been deleted.")
         standing = {(answer.who, answer.question): answer for answer in state.of(session)}
         events: list[Event] = []
@@ -51,7 +47,7 @@ def record_answers_of(store: Store, session: str, by_person: Mapping[str, Sequen
             events.append(Answer(session=session, who=who, time=now(), number=number, **dict(new)))
         return events
 
-    return _write(store, decide)
+    return write_events(store, decide)
 
 
 def undo_answers(store: Store, session: str, who: str, steps: int = 1) -> list[Answer]:
@@ -62,7 +58,7 @@ def undo_answers(store: Store, session: str, who: str, steps: int = 1) -> list[A
         undone[:] = [answer for answer in reversed(state.of(session)) if answer.who == who][:steps]
         return [_undo(state, session, who, undone)] if undone else []
 
-    _write(store, decide)
+    write_events(store, decide)
     return undone
 
 
@@ -79,39 +75,71 @@ def close_session(store: Store, session: str, who: str, *, with_answers: bool) -
             )
         return [_undo(state, session, who, undone), Close(session=session, who=who, time=now())]
 
-    _write(store, decide)
+    write_events(store, decide)
     return len(undone)
 
 
-def append(store: Store, transaction: Transaction, decide: Decide) -> Answers:
+def write_events(store: Store, decide: Decide, detail: str | None = None) -> Answers:
+    """Add events, and give the state after them. `detail` is kept beside a step, for `read_detail`.
+
+    It takes one round trip, unless someone else writes meanwhile. Then it decides again, under a lock.
+    """
+    state = read_answers(store)
+    if not (events := decide(state)):
+        return state
+    parameters = _parameters(state, events, detail)
+    if store.database.write(query("answers.append"), **parameters)[0][0]:
+        state = state.after(events, parameters["version"])
+    else:
+        with store.database.transaction() as transaction:
+            state = append(store, transaction, decide, detail)
+    _known[store] = state
+    return state
+
+
+def append(store: Store, transaction: Transaction, decide: Decide, detail: str | None = None) -> Answers:
     """Add events within a transaction, and give the state that holds once it commits."""
     [(version,)] = transaction.run(query("answers.lock"))
     state = _catch_up(store, version, transaction.run)
     if not (events := decide(state)):
         return state
-    values, version = [event.model_dump_json() for event in events], new_change_id()
-    transaction.run(query("answers.append"), number=state.num_events, version=version, values=values)
-    return state.after(events, version)
+    parameters = _parameters(state, events, detail)
+    if not transaction.run(query("answers.append"), **parameters)[0][0]:
+        raise UnavailableError("The ledger changed while it was locked. Nothing was stored; try again.")
+    return state.after(events, parameters["version"])
+
+
+def read_detail(store: Store, step: Step) -> str:
+    """What was kept beside a step. It is too large to be read with the whole ledger."""
+    detail: str = store.database.run(query("answers.detail"), number=step.number)[0][0]
+    return detail
+
+
+def check_uncommitted(state: Answers, answers: Iterable[Answer]) -> None:
+    """Raise `InputError` if any of these answers cannot be taken back."""
+    for answer in answers:
+        if answer.number in state.committed.get(answer.session, {}):
+            raise InputError(
+                f"The answer to question {answer.question} is committed. Revert the commit first."
+            )
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def _write(store: Store, decide: Decide) -> Answers:
-    read_answers(store)  # So that little is left to read under the lock.
-    with store.database.transaction() as transaction:
-        state = append(store, transaction, decide)
-    _known[store] = state
-    return state
+def _parameters(state: Answers, events: Sequence[Event], detail: str | None) -> dict[str, Any]:
+    return {
+        "number": state.num_events,
+        "before": state.version,
+        "version": new_change_id(),
+        "values": [event.model_dump_json() for event in events],
+        "details": [detail if isinstance(event, Step) else None for event in events],
+    }
 
 
 def _undo(state: Answers, session: str, who: str, answers: list[Answer]) -> Undo:
-    for answer in answers:
-        if answer.number in state.committed.get(session, {}):
-            raise InputError(
-                f"The answer to question {answer.question} is committed. Revert the commit first."
-            )
+    check_uncommitted(state, answers)
     return Undo(session=session, who=who, time=now(), answers=[answer.number for answer in answers])
 
 

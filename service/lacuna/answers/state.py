@@ -1,16 +1,19 @@
 """The answers that stand at one point of the ledger."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
-from lacuna.answers.events import Answer, Close, Commit, Event, Revert, Undo
+from lacuna.answers.events import Answer, Close, Commit, Event, Open, Revert, Step
+from lacuna.answers.log import Index, Log
 from lacuna.kb.terms import Triple
 
 Claim = tuple[str, str | None]
 """A subject, with an object or None for any value."""
 Value = TypeVar("Value")
-_Grouped = Mapping[str, dict[int, Value]]
+Kind = TypeVar("Kind", bound=Event)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,48 +23,105 @@ class Answers:
     version: int = 0
     """Differs whenever the ledger does, so it can stamp a cache."""
     num_events: int = 0
-    by_session: _Grouped[Answer] = field(default_factory=dict)
-    by_predicate: _Grouped[Answer] = field(default_factory=dict)
-    committed: _Grouped[list[Triple]] = field(default_factory=dict)
-    """By session, the facts of each answer that is committed and not reverted."""
-    closed: frozenset[str] = frozenset()
-    """The sessions that were deleted."""
+    _log: Log = field(default_factory=Log, repr=False)
+
+    @cached_property
+    def by_session(self) -> Mapping[str, dict[int, Answer]]:
+        return self._answers(self._log.by_session)
+
+    @cached_property
+    def by_predicate(self) -> Mapping[str, dict[int, Answer]]:
+        return self._answers(self._log.by_predicate)
+
+    @cached_property
+    def committed(self) -> Mapping[str, dict[int, list[Triple]]]:
+        """By session, the facts of each answer that is committed and not reverted."""
+        return _Groups(self._log.by_session, self._committed)
+
+    @cached_property
+    def rulings(self) -> Mapping[int, list[int]]:
+        """What each standing answer overrules, if anything."""
+        events = (self._log.events[n] for n in self._log.rulings if self._log.stands(n, self.num_events))
+        return {event.number: event.overrules for event in events if isinstance(event, Answer)}
+
+    @cached_property
+    def overruled(self) -> frozenset[int]:
+        return frozenset(number for numbers in self.rulings.values() for number in numbers)
+
+    @property
+    def num_opened(self) -> int:
+        """How many interviews were begun, deleted ones included."""
+        return bisect_left(self._log.opened, self.num_events)
 
     def of(self, session: str) -> list[Answer]:
         return list(self.by_session.get(session, {}).values())
+
+    def steps(self, session: str) -> list[Step]:
+        return self._standing(self._log.by_session, session, Step)
+
+    def history(self, session: str) -> list[Event]:
+        """All the events of a session, whether they stand or not."""
+        return [self._log.events[n] for n in self._log.by_session.get(session, ()) if n < self.num_events]
+
+    def is_closed(self, session: str) -> bool:
+        """Whether the session was deleted."""
+        return any(isinstance(event, Close) for event in self.history(session))
+
+    def is_undone(self, number: int) -> bool:
+        """An answer that is only replaced is not."""
+        return self._log.is_undone(number, self.num_events)
+
+    def is_overruled(self, answer: Answer) -> bool:
+        rulings = self._log.overruled_by.get(answer.number, ())
+        return any(self._log.stands(ruling, self.num_events) for ruling in rulings)
+
+    def opened_with(self, key: str) -> Open | None:
+        return next(iter(self._standing(self._log.opened_by_key, key, Open)), None)
+
+    def mentions(self, term: str) -> list[Answer | Step]:
+        """The answers that have a term, and the steps that introduce it or close one of its predicates."""
+        index = self._log.by_term
+        return [*self._standing(index, term, Answer), *self._standing(index, term, Step)]
+
+    def about(self, term: str, *, without: str | None = None) -> "Answers":
+        """Only the answers that count and have this subject or object, but for the session `without`."""
+        answers = (a for a in self._standing(self._log.by_term, term, Answer) if not self.is_overruled(a))
+        return Answers().after((answer for answer in answers if answer.session != without), self.version)
+
+    def complete(self, predicate: str) -> set[str]:
+        """The subjects that were said to have no more values."""
+        return {step.entity for step in self._standing(self._log.completing, predicate, Step)}
 
     def verdicts(self, predicate: str) -> dict[Claim, bool]:
         """What is known to be true or false. Skips and conflicting answers say nothing."""
         return reconcile(self.said(predicate))
 
     def said(self, predicate: str) -> list[tuple[Claim, bool]]:
-        """Each "yes" and "no" about a predicate."""
-        answers = self.by_predicate.get(predicate, {}).values()
+        """Each "yes" and "no" about a predicate that is not overruled."""
+        answers = (a for a in self.by_predicate.get(predicate, {}).values() if not self.is_overruled(a))
         return [((a.subject, a.object), a.verdict == "yes") for a in answers if a.verdict != "skip"]
 
     def after(self, events: Iterable[Event], version: int) -> "Answers":
-        """The state once these further events are applied. Only the groups that they touch are copied."""
-        sessions, predicates, committed = (
-            _Copy(self.by_session),
-            _Copy(self.by_predicate),
-            _Copy(self.committed),
-        )
-        num_events, closed = self.num_events, self.closed
-        for event in events:
-            num_events += 1
-            match event:
-                case Answer():
-                    sessions[event.session][event.number] = predicates[event.predicate][event.number] = event
-                case Undo():
-                    for number in event.answers:
-                        del predicates[sessions[event.session].pop(number).predicate][number]
-                case Commit():
-                    committed[event.session].update(event.facts)
-                case Revert():
-                    committed[event.session].clear()
-                case Close():
-                    closed |= {event.session}
-        return Answers(version, num_events, sessions.whole(), predicates.whole(), committed.whole(), closed)
+        """The state once these further events are applied."""
+        added = list(events)
+        return Answers(version, self.num_events + len(added), self._log.extended(self.num_events, added))
+
+    def _standing(self, index: Index, key: str, kind: type[Kind]) -> list[Kind]:
+        log, end = self._log, self.num_events
+        events = (log.events[number] for number in index.get(key, ()) if log.stands(number, end))
+        return [event for event in events if type(event) is kind]
+
+    def _answers(self, index: Index) -> Mapping[str, dict[int, Answer]]:
+        return _Groups(index, lambda key: {a.number: a for a in self._standing(index, key, Answer)})
+
+    def _committed(self, session: str) -> dict[int, list[Triple]]:
+        facts: dict[int, list[Triple]] = {}
+        for event in self.history(session):
+            if isinstance(event, Commit):
+                facts.update(event.facts)
+            elif isinstance(event, Revert):
+                facts.clear()
+        return facts
 
 
 def reconcile(said: Sequence[tuple[Claim, bool]]) -> dict[Claim, bool]:
@@ -73,14 +133,22 @@ def reconcile(said: Sequence[tuple[Claim, bool]]) -> dict[Claim, bool]:
     }
 
 
-class _Copy(dict[str, dict[int, Value]]):
-    """Copies a group when it is first asked for."""
+class _Groups(Mapping[str, Value]):
+    """Works out a group when it is first asked for. It may be empty."""
 
-    def __init__(self, original: _Grouped[Value]) -> None:
-        self._original = original
+    def __init__(self, index: Index, build: Callable[[str], Value]) -> None:
+        self._index, self._build = index, build
+        self._built: dict[str, Value] = {}
 
-    def __missing__(self, key: str) -> dict[int, Value]:
-        return self.setdefault(key, dict(self._original.get(key, {})))
+    def __getitem__(self, key: str) -> Value:
+        if key not in self._index:
+            raise KeyError(key)
+        if key not in self._built:
+            self._built[key] = self._build(key)
+        return self._built[key]
 
-    def whole(self) -> _Grouped[Value]:
-        return {**self._original, **self}
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self._index))  # Another thread may add a key.
+
+    def __len__(self) -> int:
+        return len(self._index)

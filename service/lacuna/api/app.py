@@ -1,7 +1,7 @@
 """The WSGI application: its routes, guards, errors and OpenAPI description."""
 
 from apiflask import APIFlask
-from flask import Response
+from flask import Response, request
 
 from lacuna.api import (
     audits,
@@ -14,11 +14,15 @@ from lacuna.api import (
     gaps,
     health,
     imports,
+    interviews,
     jobs,
     predicates,
     predictions,
     propensities,
     questions,
+    queue,
+    recommender,
+    reviews,
     rules,
 )
 from lacuna.api.bodies import StrictJson, check_body
@@ -27,6 +31,7 @@ from lacuna.api.guards import Guard
 from lacuna.api.openapi import describe_problems
 from lacuna.api.problems import answer_with_problem
 from lacuna.knowledge_base import KnowledgeBase
+from lacuna.predict.fitted_models import StillFittingError
 from lacuna.version import __version__
 
 _BLUEPRINTS = (
@@ -46,6 +51,9 @@ _BLUEPRINTS = (
     predictions.blueprint,
     evaluations.blueprint,
     questions.blueprint,
+    queue.blueprint,
+    interviews.blueprint,
+    reviews.blueprint,
 )
 
 
@@ -70,15 +78,23 @@ def create_app(kb: KnowledgeBase) -> APIFlask:
     attach_kb(app, kb)
     for blueprint in _BLUEPRINTS:
         app.register_blueprint(blueprint, url_prefix="/v1")
+    app.register_blueprint(recommender.blueprint)  # Its protocol fixes its path.
     app.before_request(Guard(settings).check)
-    app.before_request(lambda: check_body(settings.max_upload_bytes))
+    app.before_request(lambda: _check_body(settings.max_upload_bytes))
     app.after_request(_forbid_sniffing)
     app.error_handler_spec.clear()  # APIFlask's own handlers would go before ours.
     app.register_error_handler(Exception, answer_with_problem)
+    app.register_error_handler(StillFittingError, jobs.answer_with_job)
     app.spec_processor(
         lambda spec: describe_problems(imports.describe_import(spec), with_token=settings.token is not None)
     )
     return app
+
+
+def _check_body(max_upload_bytes: int) -> None:
+    """MediaWiki labels its JSON as a form. The recommender changes nothing, so it may take any type."""
+    if request.blueprint != recommender.blueprint.name:
+        check_body(max_upload_bytes)
 
 
 def _forbid_sniffing(response: Response) -> Response:

@@ -1,18 +1,34 @@
 """Following and cancelling long work."""
 
+from typing import Any
+
 from apiflask import APIBlueprint
-from flask import url_for
+from flask import Response, url_for
 
 from lacuna.api.context import current_kb
 from lacuna.jobs.models import Job, JobPage
 from lacuna.paging import PageRequest
+from lacuna.predict.fitted_models import StillFittingError
 
 blueprint = APIBlueprint("jobs", __name__)
+
+STILL_FITTING: dict[int | str, dict[str, Any]] = {
+    202: {
+        "description": "With `wait` off, the job that is fitting the model.",
+        "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Job"}}},
+    }
+}
 
 
 def accepted(job: Job) -> tuple[Job, int, dict[str, str]]:
     """The reply of a route that has started a job."""
     return job, 202, {"Location": url_for("jobs.get_job", id=job.id)}
+
+
+def answer_with_job(error: StillFittingError) -> Response:
+    """The reply of any route whose client would not wait for a model."""
+    job, status, headers = accepted(error.job)
+    return Response(job.model_dump_json(), status, headers, "application/json")
 
 
 @blueprint.get("/jobs")

@@ -1,28 +1,20 @@
 """Predictions of missing facts, and the model behind them."""
 
 from io import BytesIO
-from typing import Any
 
 from apiflask import APIBlueprint, FileSchema
 from flask import Response, send_file
 
 from lacuna.api.context import current_kb
 from lacuna.api.exports import MEDIA_TYPES
-from lacuna.api.jobs import accepted
+from lacuna.api.jobs import STILL_FITTING, accepted
 from lacuna.exchange.exporting import Format
 from lacuna.jobs.models import Job
 from lacuna.model import Model
-from lacuna.predict.fitted_models import ModelState, Refit, StillFittingError
+from lacuna.predict.fitted_models import ModelState, Refit
 from lacuna.predict.models import PredictionsExport, PredictionsReply, PredictionsRequest
 
 blueprint = APIBlueprint("predictions", __name__)
-
-_STILL_FITTING: dict[int | str, dict[str, Any]] = {
-    202: {
-        "description": "With `wait` off, the job that is fitting the model.",
-        "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Job"}}},
-    }
-}
 
 
 class PredictionsBody(PredictionsRequest):
@@ -42,14 +34,10 @@ class FitBody(Model):
 @blueprint.post("/predictions")
 @blueprint.input(PredictionsBody, arg_name="body")
 @blueprint.output(PredictionsReply)
-@blueprint.doc(responses=_STILL_FITTING)
-def predict(body: PredictionsBody) -> PredictionsReply | Response:
+@blueprint.doc(responses=STILL_FITTING)
+def predict(body: PredictionsBody) -> PredictionsReply:
     """Predict missing facts, with probabilities and proofs. The first request waits for a model."""
-    try:
-        return current_kb().predictions.list(**dict(body))
-    except StillFittingError as error:
-        job, status, headers = accepted(error.job)
-        return Response(job.model_dump_json(), status, headers, "application/json")
+    return current_kb().predictions.list(**dict(body))
 
 
 @blueprint.post("/predictions/export")

@@ -2,6 +2,7 @@
 
 import logging
 from http import HTTPStatus
+from typing import Any
 
 from apiflask import HTTPError
 from flask import Response, current_app, request
@@ -9,7 +10,15 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound, RequestEntityTooLarge
 
 from lacuna.api.bodies import MalformedBodyError
-from lacuna.errors import InputError, LacunaError, LimitError, NotFoundError, UnavailableError, did_you_mean
+from lacuna.errors import (
+    ConflictError,
+    InputError,
+    LacunaError,
+    LimitError,
+    NotFoundError,
+    UnavailableError,
+    did_you_mean,
+)
 from lacuna.memory import describe_exhaustion
 from lacuna.model import Fault, input_error
 
@@ -24,6 +33,10 @@ class Problem(Fault):
     type: str = "about:blank"
     title: str
     status: int
+    turn: int | None = None
+    """With status 409, the interview's present turn."""
+    question: dict[str, Any] | None = None
+    """With status 409, the interview's present question."""
 
     @classmethod
     def of(cls, status: int, cause: str | InputError) -> "Problem":
@@ -58,6 +71,8 @@ def _problem(error: Exception) -> Problem:
             return Problem.of(400, error)
         case NotFoundError():
             return Problem.of(404, error)
+        case ConflictError():
+            return Problem.of(409, error)
         case InputError():
             return Problem.of(422, error)
         case UnavailableError():

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Callable
-from getpass import getuser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from lacuna.cli import audit_text
-from lacuna.cli.common import Invocation, common_options
-from lacuna.cli.lists import given
+from lacuna.cli.common import Invocation, common_options, who_option
+from lacuna.cli.lists import AskByDefault, given
 from lacuna.cli.table_options import table_options
 from lacuna.cli.text import count, warn
 from lacuna.errors import InputError
@@ -24,20 +23,7 @@ _SIZE = 100
 _DRAWS_PER_REPEAT = 20
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
-_who = click.option("--who", default=getuser, metavar="NAME", help="Who you are. [default: your login]")
 _audit = click.argument("audit_", metavar="AUDIT")
-
-
-class _AskByDefault(click.Group):
-    """Takes a word that is no command for a predicate, and no word for a wish for advice."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] not in (*self.commands, *ctx.help_option_names):
-            args = ["ask", *args]
-        return super().parse_args(ctx, args)
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
 
 
 def _round_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -55,7 +41,7 @@ def _round_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-@click.group(cls=_AskByDefault, subcommand_metavar="[PREDICATE | COMMAND]")
+@click.group(cls=AskByDefault, subcommand_metavar="[PREDICATE | COMMAND]")
 def audit() -> None:
     """Measure how often rules are right, by answering a random sample of their predictions.
 
@@ -72,7 +58,7 @@ def audit() -> None:
     "--answer-error", type=float, help="The chance of a wrong answer. [default: measured, from 0.02]"
 )
 @click.option("--new", is_flag=True, help="Start a new audit, although the predicate has one.")
-@_who
+@who_option
 @common_options
 def ask(run: Invocation, predicate: str | None, new: bool, who: str, **options: Any) -> None:
     """Start or resume an audit, and ask its questions.
@@ -116,7 +102,7 @@ def list_(run: Invocation, **options: Any) -> None:
 @audit.command()
 @_audit
 @click.option("--answers", is_flag=True, help="List each answer too.")
-@_who
+@who_option
 @common_options
 def show(run: Invocation, audit_: str, answers: bool, who: str) -> None:
     """Show an audit's progress and confidences."""
@@ -145,7 +131,7 @@ def lessons(run: Invocation, audit_: str, precision: float | None, output: Path 
 @audit.command()
 @_audit
 @_round_options
-@_who
+@who_option
 @common_options
 def extend(run: Invocation, audit_: str, who: str, **options: Any) -> None:
     """Draw another round of questions."""
@@ -160,7 +146,7 @@ def extend(run: Invocation, audit_: str, who: str, **options: Any) -> None:
 @audit.command()
 @_audit
 @click.option("--steps", type=int, default=1, help="How many answers to take back. [default: 1]")
-@_who
+@who_option
 @common_options
 def undo(run: Invocation, audit_: str, steps: int, who: str) -> None:
     """Take back your last answers."""
@@ -171,7 +157,7 @@ def undo(run: Invocation, audit_: str, steps: int, who: str) -> None:
 
 @audit.command()
 @_audit
-@_who
+@who_option
 @common_options
 def commit(run: Invocation, audit_: str, who: str) -> None:
     """Add the facts that were answered "yes" to the KB."""
@@ -183,7 +169,7 @@ def commit(run: Invocation, audit_: str, who: str) -> None:
 
 @audit.command()
 @_audit
-@_who
+@who_option
 @common_options
 def revert(run: Invocation, audit_: str, who: str) -> None:
     """Remove the facts that the audit's commits added."""
@@ -195,7 +181,7 @@ def revert(run: Invocation, audit_: str, who: str) -> None:
 @audit.command()
 @_audit
 @click.option("--with-answers", is_flag=True, help="Take back everyone's answers too.")
-@_who
+@who_option
 @common_options
 def delete(run: Invocation, audit_: str, with_answers: bool, who: str) -> None:
     """Delete an audit."""
@@ -209,7 +195,7 @@ def delete(run: Invocation, audit_: str, with_answers: bool, who: str) -> None:
 @_audit
 @click.argument("file", type=_FILE)
 @_round_options
-@_who
+@who_option
 @common_options
 def export(run: Invocation, audit_: str, file: Path, who: str, **options: Any) -> None:
     """Write the open questions to an .xlsx, .csv or .tsv file.
@@ -235,7 +221,7 @@ def export(run: Invocation, audit_: str, file: Path, who: str, **options: Any) -
 
 @audit.command("import")
 @click.argument("file", type=_FILE)
-@_who
+@who_option
 @table_options
 @common_options
 def import_(run: Invocation, file: Path, who: str, table: "TableOptions") -> None:

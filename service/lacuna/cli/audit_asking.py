@@ -1,14 +1,11 @@
 """Asks an audit's questions, of a person at a terminal or of piped input. All of it goes to stderr."""
 
-import sys
-from codecs import iterdecode
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-import click
-
 from lacuna.cli import audit_text
-from lacuna.cli.text import printable
+from lacuna.cli.keys import Keys
+from lacuna.cli.text import printable, say
 from lacuna.confidence.audits.models import AuditReply
 from lacuna.confidence.audits.sheets import read_verdict
 from lacuna.errors import InputError
@@ -25,16 +22,16 @@ def ask_questions(kb: "KnowledgeBase", reply: AuditReply, who: str) -> AuditRepl
     """Ask until the questions or the input end, or the person pauses. Gives the audit as it then stands."""
     if not reply.questions:
         return reply
-    screen = sys.stdin.isatty() and sys.stderr.isatty()
+    keys = Keys()
     with suppress(KeyboardInterrupt, EOFError):
-        if screen:
-            _ask_person(kb, reply, who)
+        if keys.at_terminal:
+            _ask_person(kb, reply, who, keys)
         else:
-            _ask_lines(kb, reply, who)
+            _ask_lines(kb, reply, who, keys)
     return kb.audits.show(reply.id, who=who)
 
 
-def _ask_person(kb: "KnowledgeBase", reply: AuditReply, who: str) -> None:
+def _ask_person(kb: "KnowledgeBase", reply: AuditReply, who: str, keys: Keys) -> None:
     from rich.console import Console
     from rich.text import Text
 
@@ -54,8 +51,8 @@ def _ask_person(kb: "KnowledgeBase", reply: AuditReply, who: str) -> None:
                     (printable(note), "dim"),
                 )
             )
-            action = _KEYS.get(key := click.getchar().lower())
-            if action == "pause" or (not question and key in ("\r", "\n")):
+            action = _KEYS.get(key := keys.key())
+            if action == "pause" or (not question and key == "\n"):
                 return
             if action == "undo":
                 reply, note = _undo(kb, reply, who)
@@ -64,25 +61,21 @@ def _ask_person(kb: "KnowledgeBase", reply: AuditReply, who: str) -> None:
                 note = f"{question.text} {action}"
 
 
-def _ask_lines(kb: "KnowledgeBase", reply: AuditReply, who: str) -> None:
-    lines = enumerate(iterdecode(sys.stdin.buffer, "utf-8-sig", "replace"), 1)
+def _ask_lines(kb: "KnowledgeBase", reply: AuditReply, who: str, keys: Keys) -> None:
     while reply.questions:
         question = reply.questions[0]
-        click.echo(f"{question.id}  {printable(question.text)}", err=True)
-        number, text = next(((number, line.strip()) for number, line in lines if line.strip()), (0, "q"))
+        say(f"{question.id}  {question.text}")
+        text = keys.key()
         action = _WORDS.get(text.lower()) or read_verdict(text)
         if action == "pause":
             return
         if action == "undo":
             reply, note = _undo(kb, reply, who)
-            click.echo(printable(note), err=True)
+            say(note)
         elif action:
             reply = kb.audits.answer(reply.id, [{"question": question.id, "answer": action}], who=who)
         else:
-            reason = (
-                f"“{text[:40]}” is not an answer. Write y, n, s, u or q. The answers before it are stored."
-            )
-            raise InputError(reason, source="stdin", line=number)
+            keys.refuse(f"“{text[:40]}” is not an answer. Write y, n, s, u or q.")
 
 
 def _undo(kb: "KnowledgeBase", reply: AuditReply, who: str) -> tuple[AuditReply, str]:

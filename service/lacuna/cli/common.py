@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, wraps
+from getpass import getuser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -29,6 +30,7 @@ home_option = click.option(
     type=click.Path(file_okay=False, path_type=Path),
     help="The workspace. [default: $LACUNA_HOME or ./lacuna-data]",
 )
+who_option = click.option("--who", default=getuser, metavar="NAME", help="Who you are. [default: your login]")
 
 
 @dataclass

@@ -14,6 +14,18 @@ class ListByDefault(click.Group):
         return super().parse_args(ctx, args)
 
 
+class AskByDefault(click.Group):
+    """A group that hands its command `ask` whatever does not begin with a command."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] not in (*self.commands, *ctx.help_option_names):
+            args = ["ask", *args]
+        return super().parse_args(ctx, args)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that the user gave, so that the request's own defaults apply to the rest."""
     return {name: value for name, value in options.items() if value is not None}

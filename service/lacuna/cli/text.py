@@ -1,6 +1,7 @@
 """Words for the terminal."""
 
 import re
+from typing import Any
 
 import click
 
@@ -10,6 +11,11 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 def printable(text: str) -> str:
     """Text with the characters that would steer a terminal spelled out."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(text: str, **style: Any) -> None:
+    """Print to stderr, in a style of click's if that is a terminal."""
+    click.secho(printable(text), err=True, **style)
 
 
 def warn(message: str) -> None:

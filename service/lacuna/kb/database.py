@@ -70,6 +70,13 @@ class Database:
         except ConnectionLostError:
             return self._run(text, parameters)
 
+    def write(self, text: str, **parameters: Any) -> list[Record]:
+        """As `run`, for a query that changes what `recall` may hold."""
+        try:
+            return self.run(text, **parameters)
+        finally:
+            self._remembered().clear()
+
     def stream(
         self, text: str, parameters: dict[str, Any], *, timeout_seconds: float | None = None
     ) -> Generator[Record, None, None]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lacuna.answers.ledger import read_answers
 from lacuna.answers.state import Answers
-from lacuna.confidence.audits.verdicts import Known, facts_of, known_of
+from lacuna.confidence.audits.verdicts import Known, completed, facts_of, known_of
 from lacuna.kb.relation import Ids, Mask, Relation
 from lacuna.kb.store import Store
 from lacuna.predict.models import Reason
@@ -22,7 +22,7 @@ class Exclusions:
     def __init__(self, answers: Answers, confirmed: Confirmed, version: int = 0) -> None:
         self._profile, self._answers, self._confirmed = confirmed.profile, answers, confirmed
         self._version = version
-        self._verdicts: dict[str, Known] = {}
+        self._verdicts: dict[str, tuple[Known, Ids, Ids]] = {}
 
     @classmethod
     def of(cls, store: Store, profile: Profile) -> "Exclusions":
@@ -37,11 +37,17 @@ class Exclusions:
         """Which of these facts each reason leaves out. Several may hold."""
         profile = self._profile
         if predicate not in self._verdicts:
-            self._verdicts[predicate] = known_of(self._answers, profile, predicate)
+            said = known_of(self._answers, profile, predicate)
+            self._verdicts[predicate] = said, *completed(self._answers, profile, predicate)
+        said, full_subjects, full_objects = self._verdicts[predicate]
+        denied = said.denies(Relation(subjects, objects))
+        if len(full_subjects) or len(full_objects):  # "No more values" denies all but those that were given.
+            full = np.isin(subjects, full_subjects) | np.isin(objects, full_objects)
+            denied |= full & ~said.true.contains(subjects, objects)
         reasons: dict[Reason, Mask] = {
             "recorded": facts_of(profile, predicate).contains(subjects, objects),
             "literal_subject": profile.snapshot.is_literal[subjects],
-            "answered_no": self._verdicts[predicate].denies(Relation(subjects, objects)),
+            "answered_no": denied,
         }
         if known := profile.snapshot.catalog.by_term.get(predicate):
             reasons["constraint"] = self._confirmed.rules_out(known.id, subjects, objects)

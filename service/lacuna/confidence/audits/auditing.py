@@ -1,13 +1,12 @@
 """Taking an audit's answers, and putting them into the KB."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import IO
 
-from lacuna.answers.commits import commit_answers, revert_answers
+from lacuna.answers.commits import revert_answers
 from lacuna.answers.events import NewAnswer
-from lacuna.answers.ledger import close_session, read_answers, record_answers_of, undo_answers
+from lacuna.answers.ledger import close_session, read_answers, record_answers, undo_answers
 from lacuna.confidence.audits.describing import describe, open_questions, standing_of
 from lacuna.confidence.audits.models import (
     AnswersRequest,
@@ -24,7 +23,7 @@ from lacuna.confidence.audits.models import (
     WhoRequest,
 )
 from lacuna.confidence.audits.records import Audit, remove_audit, require_audit
-from lacuna.confidence.audits.verdicts import verdicts_of, with_twins
+from lacuna.confidence.audits.verdicts import commit_with_twins
 from lacuna.errors import InputError
 from lacuna.exchange.reading import Document, Reading
 from lacuna.exchange.tables.options import TableOptions
@@ -51,11 +50,8 @@ def undo_audit(store: Store, id: str, request: UndoRequest) -> Undone:
 
 def commit_audit(store: Store, id: str, request: WhoRequest) -> Committed:
     """Add the facts that anyone answered "yes" and nobody "no", each with its twins."""
-    audit, profile = require_audit(store, id), current_profile(store)
-    restate = partial(with_twins, profile)
-    written = commit_answers(
-        store, audit.session, request.who, restate, lambda state, head: verdicts_of(state, profile, head)
-    )
+    audit = require_audit(store, id)
+    written = commit_with_twins(store, current_profile(store), audit.session, request.who)
     return Committed(**dict(describe(store, audit, request.who)), added=written.added, removed=0)
 
 
@@ -132,7 +128,7 @@ def _record(store: Store, audit: Audit, by_person: Mapping[str, Sequence[GivenAn
         )
 
     answers = {who: [new(*each) for each in enumerate(given)] for who, given in by_person.items()}
-    record_answers_of(store, audit.session, answers)
+    record_answers(store, audit.session, answers)
 
 
 def _unknown(audit: Audit, question: str) -> str:

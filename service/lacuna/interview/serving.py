@@ -1,0 +1,61 @@
+"""The question model of a KB, ready for one request."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from lacuna.interview.asking import prepare_asking
+from lacuna.interview.modelling import QuestionModel, fit_question_model
+from lacuna.jobs.runner import JobRunner
+from lacuna.kb.store import Store
+from lacuna.predict.fitted import Keeper
+from lacuna.predict.fitted_models import Refit
+from lacuna.predict.origin import Origin, Present
+from lacuna.predict.signals.stored import WeightedRule, weighted_rules
+from lacuna.profile.profile import Profile
+from lacuna.progress import Progress, silent
+
+
+def _learn(store: Store, present: Present, progress: Progress) -> QuestionModel:
+    return fit_question_model(present.profile, _weighted(store, present, progress), progress)
+
+
+QUESTION_MODEL = Keeper("question model", _learn, QuestionModel.to_arrays, QuestionModel.from_arrays)
+
+
+class _Prepared(NamedTuple):
+    present: Present
+    origin: Origin
+    model: QuestionModel
+
+
+_prepared: "WeakKeyDictionary[Store, _Prepared]" = WeakKeyDictionary()
+
+
+def current_model(
+    store: Store, jobs: JobRunner, progress: Progress = silent, *, refit: Refit = "now", wait: bool = True
+) -> tuple[Profile, QuestionModel]:
+    """The present profile, and a model with the present rules. See `Keeper.serve` for `refit` and `wait`.
+
+    A KB without knowledge has nothing to fit to, and gets the unfitted model.
+    """
+    present = Present.of(store)
+    if not present.profile.leading:
+        return present.profile, QuestionModel.unfitted()
+    present, fitted = QUESTION_MODEL.serve(store, jobs, progress, refit=refit, wait=wait, present=present)
+    known = _prepared.get(store)
+    if not known or known.present is not present or known.origin is not fitted.origin:
+        model = fitted.model
+        if known and known.origin is fitted.origin and known.present.rules is present.rules:
+            model = known.model
+        elif fitted.origin.stamp != present.stamp:
+            model = model.with_rules(_weighted(store, present, progress))
+        progress("Preparing questions", 0, None)
+        model.prepare(present.profile)
+        prepare_asking(present.profile)
+        progress("Preparing questions", 1, 1)
+        _prepared[store] = known = _Prepared(present, fitted.origin, model)
+    return present.profile, known.model
+
+
+def _weighted(store: Store, present: Present, progress: Progress) -> list[WeightedRule]:
+    return weighted_rules(store, present.profile, progress) if present.rules.by_id else []

@@ -1,8 +1,8 @@
-"""The commands that run the paper's experiments on the workspace's KB."""
+"""The commands that run experiments on the workspace's KB."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,6 +12,7 @@ from lacuna.cli.text import printable
 from lacuna.cli.wrapping import wrap
 
 if TYPE_CHECKING:
+    from lacuna.experiments.interviews.models import InterviewExperimentReply
     from lacuna.experiments.paper.models import ExperimentReply
 
 _QUESTIONS = {
@@ -25,7 +26,7 @@ _PREDICATES_SHOWN = 10
 
 @click.group()
 def experiment() -> None:
-    """Test the estimators, with this KB as the truth.
+    """Test the estimators and the interviews, with this KB as the truth.
 
     Facts are hidden only in memory, so the KB never changes.
     """
@@ -61,6 +62,60 @@ def _add_question(name: str, summary: str) -> None:
 
 for _name, _summary in _QUESTIONS.items():
     _add_question(_name, _summary)
+
+
+@experiment.command(short_help="Simulated interviews: facts against questions, for each model.")
+@click.option("--questions", default=20, show_default=True, help="The length of each interview.")
+@click.option("--entities", type=int, help="Only an even sample of the held-out entities. [default: all]")
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME",
+    help="frequent, naive_bayes_as_written, naive_bayes, naive_bayes_tails, default, choices or oracle. "
+    "Repeat for more. [default: all]",
+)
+@click.option(
+    "--start",
+    "starts",
+    type=click.Choice(["new", "half"]),
+    multiple=True,
+    help="From nothing, or from half of each entity's facts. [default: both]",
+)
+@click.option(
+    "--split",
+    type=click.Choice(["test", "validation"]),
+    default="test",
+    show_default=True,
+    help="Which tenth of the entities to hold out.",
+)
+@click.option("--seed", default=0, show_default=True, help="It decides which half is known.")
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="experiment-interview.html",
+    show_default=True,
+    help="The report. A CSV file goes beside it.",
+)
+@common_options
+def interview(run: Invocation, output: Path, **options: Any) -> None:
+    """Hold out a tenth of the entities, and count the true facts that each model's questions find.
+
+    A simulated expert answers from the hidden facts.
+    """
+    with run.open() as kb:
+        reply = kb.experiments.interview(output, **{k: v for k, v in options.items() if v != ()})
+    run.show(reply, render_interviews)
+
+
+def render_interviews(reply: "InterviewExperimentReply") -> str:
+    from lacuna.experiments.interviews import wording
+
+    tables = [_aligned(wording.table(reply, start)) for start in wording.starts_in(reply)]
+    blocks = [wrap("", wording.describe_run(reply)), *tables, wrap("", wording.KEY)]
+    if reply.files:
+        blocks.append([f"Wrote {reply.files[0]}, with CSV beside it."])
+    return "\n\n".join("\n".join(block) for block in blocks)
 
 
 def render_experiment(reply: "ExperimentReply") -> str:

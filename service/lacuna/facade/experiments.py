@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from lacuna.experiments.interviews.models import InterviewExperimentReply, InterviewExperimentRequest
 from lacuna.experiments.paper.models import ExperimentReply, ExperimentRequest
 from lacuna.facade import Group
 
@@ -17,3 +18,12 @@ class Experiments(Group):
 
         request = ExperimentRequest.parse({"name": name, **fields})
         return run_experiment(self._store, request, self._progress, output)
+
+    def interview(self, output: Path | str | None = None, **fields: Any) -> InterviewExperimentReply:
+        """Interview held-out entities with each model. `fields` are those of `InterviewExperimentRequest`.
+
+        The answers are simulated, and the KB is only read. `output` is as for `run`.
+        """
+        from lacuna.experiments.interviews.running import run_interviews
+
+        return run_interviews(self._store, InterviewExperimentRequest.parse(fields), self._progress, output)

@@ -33,7 +33,7 @@ def run_experiment(
 ) -> ExperimentReply:
     """With an `output`, write the report there and its CSV files beside it."""
     if output is not None:
-        _check_output(Path(output))
+        check_output(Path(output))
     progress("Reading facts", 0, None)
     profile, rules, warnings = current_profile(store), None, list[str]()
     if request.rule_file is not None:
@@ -102,7 +102,7 @@ def experiment_on(
     return reply
 
 
-def _check_output(path: Path) -> None:
+def check_output(path: Path) -> None:
     """Refuses before the long work."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError("Give a file name that ends in .html.", field="output")

@@ -1,0 +1,1 @@
+"""Interviews with a simulated expert, who answers from facts that the model has never seen."""

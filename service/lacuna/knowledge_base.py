@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from lacuna.interview.models import QuestionsReply
     from lacuna.interview.recommending.models import RecommenderReply
     from lacuna.jobs.models import Job
+    from lacuna.predict.fitted_models import Refit
 
 
 class KnowledgeBase:
@@ -229,19 +230,25 @@ class KnowledgeBase:
         request = ConfidenceRequest.parse({"rules": rules, "propensity": propensity, "rule_file": rule_file})
         return score_rules(self.store, request, self._progress)
 
-    def questions(self, entity: str | None = None, **fields: Any) -> "QuestionsReply":
+    def questions(
+        self, entity: str | None = None, *, refit: "Refit" = "now", **fields: Any
+    ) -> "QuestionsReply":
         """The best next questions about an entity. `fields` are those of `QuestionsRequest`."""
         from lacuna.interview.asking import next_questions
         from lacuna.interview.models import QuestionsRequest
+        from lacuna.interview.serving import current_model
 
-        return next_questions(self.store, QuestionsRequest.parse({"entity": entity, **fields}))
+        request, model = QuestionsRequest.parse({"entity": entity, **fields}), None
+        if request.model == "default":
+            _, model = current_model(self.store, self.jobs, self._progress, refit=refit)
+        return next_questions(self.store, request, model)
 
     def recommend(
         self, properties: Sequence[str] = (), types: Sequence[str] = (), *, wait: bool = True
     ) -> "RecommenderReply":
         """The properties that an entity with these properties and types most likely has too."""
-        from lacuna.interview.recommending import recommend
         from lacuna.interview.recommending.models import RecommenderRequest
+        from lacuna.interview.recommending.serving import recommend
 
         request = RecommenderRequest.parse({"properties": properties, "types": types})
         return recommend(self.store, self.jobs, request, self._progress, wait=wait)

@@ -82,8 +82,10 @@ class _Dialogue:
 
     def _response(self, question: AskedQuestion, key: str, text: str) -> dict[str, Any] | None:
         """None if the person has thought better of it."""
-        if key in ("s", "n", "m"):
-            return {"s": {"answer": "skip"}, "n": {"answer": "no"}, "m": {"complete": True}}[key]
+        if key in ("s", "m"):
+            return {"answer": "skip"} if key == "s" else {"complete": True}
+        if key == "n":
+            return {"answer": "none" if question.kind == "choice" else "no"}
         if question.kind == "choice":
             picked = self._keys.text("Their numbers, and o for other: ") if key == "a" else key or text
             return self._pick(question, picked)

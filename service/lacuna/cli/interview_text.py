@@ -45,7 +45,7 @@ def legend(question: "Question | None") -> str:
     if not question:
         return general
     if question.kind == "choice":
-        own = f"[1-{len(question.options)}] only that one  [a] several  [o] other  [n] none"
+        own = f"[1-{len(question.options)}] only that one  [a] several  [o] another value  [n] no value"
     else:
         own = "[enter] type it  [n] none" if question.kind == "value" else "[y] yes  [n] no"
     return f"{own}  [s] skip  [m] no more values\n[w] why  {general}"

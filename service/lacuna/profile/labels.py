@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from pydantic import Field
@@ -24,6 +25,7 @@ _Values = dict[str, dict[str, list[str]]]
 """By subject and then by predicate."""
 
 _CACHE_KEY = "label predicates"
+_namings: WeakKeyDictionary[Profile, Naming] = WeakKeyDictionary()
 
 
 class NamesRequest(Model):
@@ -87,12 +89,14 @@ def labels_in(
 
 def naming_of(profile: Profile) -> Naming:
     """The predicates whose role is label, and the well-known ones unless a user has said otherwise."""
-    return Naming.of(
-        term
-        for term, predicate in profile.snapshot.catalog.by_term.items()
-        if profile.roles[predicate.id] == "label"
-        or (is_known_label(term) and profile.reasons[predicate.id].source != "user")
-    )
+    if profile not in _namings:
+        _namings[profile] = Naming.of(
+            term
+            for term, predicate in profile.snapshot.catalog.by_term.items()
+            if profile.roles[predicate.id] == "label"
+            or (is_known_label(term) and profile.reasons[predicate.id].source != "user")
+        )
+    return _namings[profile]
 
 
 def name_terms(store: Store, request: NamesRequest) -> NamesReply:

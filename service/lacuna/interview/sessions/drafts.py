@@ -55,7 +55,8 @@ class Draft:
         if question:
             chances = {option.object: option.probability for option in question.options}
             chances = chances or {question.object: question.probability}
-        had_class, origin = bool(self._classes()), "asked" if question else "volunteered"
+        had_class = bool(self._classes())
+        origin: Origin = "asked" if question else "volunteered"
         given: dict[Verdict, list[Claim]] = {"no": claims.no, "skip": claims.skipped, "yes": claims.yes}
         for verdict, some in given.items():
             for claim in some:

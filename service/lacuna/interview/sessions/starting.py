@@ -67,8 +67,9 @@ def _draft(interviewer: Interviewer, ledger: Answers, request: StartRequest) -> 
     draft = Draft(profile, interviewer.languages, ledger, opening, step)
     class_ = find_class(profile, request.type, "type") if request.type else None
     if name and not term:
-        peers = minting.members_of(profile, class_) if class_ else ()
-        peers = peers if len(peers) else minting.any_entities(profile)
+        peers = minting.members_of(profile, class_) if class_ else None
+        if peers is None or not len(peers):
+            peers = minting.any_entities(profile)
         if request.namespace:
             step.entity = draft.mint(name, minting.chosen_namespace(profile, request.namespace))
         else:

@@ -13,9 +13,7 @@ def test_questions_fit_the_terminal_and_keep_their_spelling_whole(monkeypatch):
     academy = "Royal Academy of Arts and of Sciences"
     facts = [("a", "job", "poet"), ("a", "memberOf", academy), ("b", "job", "poet"), ("c", "job", "cook")]
     request = QuestionsRequest(entity="b", kinds=["fact"], limit=2)
-    lines = render_questions(
-        ask(profile_of(Snapshot.from_triples(facts)), request, lambda terms: {})
-    ).splitlines()
+    lines = render_questions(ask(profile_of(Snapshot.from_triples(facts)), None, request)).splitlines()
     assert max(map(len, lines)) <= 60
     assert f"        [memberOf={academy}]" in lines
     assert any(line.endswith("?  [job=cook]") for line in lines)

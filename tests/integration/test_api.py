@@ -34,12 +34,13 @@ def test_facts_then_confidence_then_a_question(api):
     (result,) = api.post("/v1/confidence", json={"rules": [RULE]}).json()["results"]
     assert (result["predictions"], result["support"]) == (2, 1)
 
-    reply = api.post("/v1/questions", json={"entity": "cy"}).json()
+    about_cy = {"entity": "cy", "kinds": ["fact"]}
+    reply = api.post("/v1/questions", json=about_cy).json()
     assert (reply["revision"], reply["known_facts"], reply["labels"]) == (1, 1, {"Köln": "Cologne"})
     assert [question["text"] for question in reply["questions"]] == ["Does cy have “livesIn: Cologne”?"]
 
     api.post("/v1/facts", json={"add": [["cy", "livesIn", "Köln"]]})
-    assert api.post("/v1/questions", json={"entity": "cy"}).json()["questions"] == []
+    assert api.post("/v1/questions", json=about_cy).json()["questions"] == []
 
 
 def test_requests_side_by_side_get_the_same_reply(api):

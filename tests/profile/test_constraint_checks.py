@@ -129,9 +129,9 @@ def test_questions_never_ask_what_is_ruled_out():
     ]
 
     def withheld(**fields):
-        request = QuestionsRequest.parse({"limit": 100, **fields})
+        request = QuestionsRequest.parse({"limit": 100, "kinds": ["fact", "relation"], **fields})
         free, bound = (
-            ask(profile, request, lambda _: {}, c).questions for c in (None, Confirmed(profile, rules))
+            ask(profile, None, request, None, c).questions for c in (None, Confirmed(profile, rules))
         )
         return {(q.predicate, q.object) for q in free} - {(q.predicate, q.object) for q in bound}
 

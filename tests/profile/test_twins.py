@@ -96,7 +96,7 @@ def test_questions_take_twins_as_one_fact():
     found = profile(facts, {("p", "q"): "inverse", ("p", "r"): "equal"})
 
     def asked(**fields):
-        reply = ask(found, QuestionsRequest.parse({"limit": 99, "kinds": ["fact"], **fields}), lambda _: {})
+        reply = ask(found, None, QuestionsRequest.parse({"limit": 99, "kinds": ["fact"], **fields}))
         return {f"{question.predicate} {question.object}" for question in reply.questions}
 
     assert asked() == {"r x", "r y", "r z", "q a", "q b", "q c"}

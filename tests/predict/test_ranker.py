@@ -160,7 +160,7 @@ def test_validation_facts_teach_but_are_no_evidence(fold):
     ranker = fit_ranker(fold.graph, valid=fold.hidden, without_linked=True)
     step = step_of(fold.graph, "speaks")
     hidden = fold.hidden[step >> 1]
-    assert 0.3 < ranker.judge(fold.graph, step, hidden.subjects, hidden.objects)[1].mean() < 1
+    assert 0.2 < ranker.judge(fold.graph, step, hidden.subjects, hidden.objects)[1].mean() < 0.6
 
 
 def test_rules_with_constants_are_counted_from_both_ends():

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from lacuna.compiled import in_threads
-from lacuna.kb.relation import Floats, Ids, pair_keys
+from lacuna.kb.relation import Counts, Floats, Ids, Mask, pair_keys
 from lacuna.predict.evidence import BATCH, STORED, batches, highest_of
 from lacuna.predict.graph import Graph
 from lacuna.predict.signals import Queries, Shortlists
@@ -38,13 +38,16 @@ class Best(NamedTuple):
     objects: Ids
     probabilities: Floats
 
+    def take(self, rows: Counts | Mask) -> "Best":
+        return Best(self.subjects[rows], self.predicates[rows], self.objects[rows], self.probabilities[rows])
+
 
 def find_best(
     graph: Graph, ranker: "Ranker", predicates: Iterable[int] | None, limit: int, progress: Progress
 ) -> Best:
     wanted = [p.id for p in graph.profile.leading] if predicates is None else predicates
     leaders = sorted({graph.step(p) >> 1 for p in wanted})
-    budget, waiting = max(_MIN_QUERIES, _QUERIES_PER_FACT * limit), {}
+    budget, waiting = max(_MIN_QUERIES, _QUERIES_PER_FACT * limit), dict[int, Ids]()
     for step, terms in in_threads(lambda p: _line_up(graph, ranker, p, len(leaders), budget), leaders):
         progress("Choosing queries", len(waiting), len(leaders))
         waiting[step] = terms
@@ -63,7 +66,7 @@ def find_best(
             done += len(terms)
             if len(waiting[step]):
                 heapq.heappush(turns, (-float(np.sum(part.probabilities**3)) / len(terms), step))
-        kept = (Best(*(column[part.probabilities > floor] for column in part)) for part in parts)
+        kept = (part.take(part.probabilities > floor) for part in parts)
         best = _top(graph, [best, *kept], limit)
         progress(STAGE, min(done, total), total)
     return best
@@ -117,4 +120,4 @@ def _top(graph: Graph, parts: list[Best], limit: int) -> Best:
     order = np.lexsort((-probabilities, keys, predicates))
     order = order[(np.diff(keys[order], prepend=-1) != 0) | (np.diff(predicates[order], prepend=-1) != 0)]
     order = order[np.argsort(-probabilities[order], kind="stable")[:limit]]
-    return Best(*(column[order] for column in found))
+    return found.take(order)

@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 
 _POOL = 1_500_000
 _MIN_POOL = 50
+_MAX_STEPS = 800
 
 
 class Sample(NamedTuple):
@@ -58,7 +59,7 @@ class Lesson:
     """A fold, with signals that were fitted without its hidden facts."""
 
     def __init__(self, fold: Fold, signals: Signals) -> None:
-        self.graph, self.signals, self._answers = fold.graph, signals, dict(fold.answers())
+        self.graph, self.signals, self._answers = fold.graph, signals, _some_steps(dict(fold.answers()))
         self.answered = Sample.join(
             [_sample(step, pairs.distinct_subjects) for step, pairs in self._answers.items()]
         )
@@ -106,6 +107,14 @@ class Lesson:
             results.append(result)
             progress(stage, span.stop, len(sample.terms))
         return results
+
+
+def _some_steps(answers: dict[int, Relation]) -> dict[int, Relation]:
+    """Each step has a cost of its own. Of very many, the largest are kept, and an even sample of the rest."""
+    if len(answers) <= _MAX_STEPS:
+        return answers
+    steps, half = sorted(answers, key=lambda step: -len(answers[step])), _MAX_STEPS // 2
+    return {step: answers[step] for step in steps[:half] + steps[half :: len(steps) // half]}
 
 
 def _sample(step: int, terms: Ids, weight: float = 1) -> Sample:

@@ -96,7 +96,7 @@ def _fit_ranking(parts: list[Rows], rng: np.random.Generator, progress: Progress
     shares = odds / (np.bincount(queries, odds) + 1e-30)[queries]
     rounds = int(np.clip(2.5 * np.sqrt(labels.sum()), 40, 300))
     return fit(
-        np.clip(40 * shares * np.sqrt(np.bincount(queries, labels))[queries], 0.03, 1),
+        np.clip(100 * shares * np.sqrt(np.bincount(queries, labels))[queries], 0.07, 1),
         rounds=rounds,
         leaves=40,
         rate=0.06,

@@ -38,8 +38,8 @@ class Trees(NamedTuple):
     def predict(self, features: Features) -> Floats:
         """Log odds, or for trees that were fitted on groups, scores to compare within a group."""
         # Arrays from a cache are read-only, which numba would compile anew for.
-        nodes = [np.require(array, requirements="W") for array in self]
-        return _predict(np.require(features, np.float32, "CW"), Trees(*nodes))
+        nodes: list[Any] = [np.require(array, requirements="W") for array in self]
+        return _predict(np.require(features, np.float32, ["C", "W"]), Trees(*nodes))
 
 
 def fit_trees(

@@ -117,7 +117,7 @@ class Usage:
         places = np.full(len(sizes), -1)
         places[steps] = np.arange(len(steps))
         together = _count_pairs(index.term_slots, places[index.slot_steps], len(steps))
-        return steps, np.linalg.inv(together + _RIDGE * np.eye(len(steps)))
+        return steps, np.linalg.inv(together + _RIDGE * np.eye(len(steps))).astype(np.float64)
 
 
 @compiled

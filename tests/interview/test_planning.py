@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from lacuna.answers.events import Answer
+from lacuna.answers.state import Answers
 from lacuna.cli.questions import render_questions
 from lacuna.errors import InputError
 from lacuna.interview.answering import claims_of
@@ -252,3 +254,11 @@ def test_the_command_shows_options_and_what_is_filled_in():
     text = render_questions(reply(yes=claims("rdf:type Person")))
     assert "Filled  species: sapiens  [species=sapiens]" in text
     assert "%  left  [hand=left]" in text
+
+
+def test_a_label_that_was_denied_in_the_ledger_is_not_asked_again():
+    fields = {"question": "q", "session": "s", "who": "", "time": "", "number": 0, "verdict": "no"}
+    ledger = Answers().after([Answer(subject="x", predicate=LABEL, object='""@fr', **fields)], 1)
+    request = QuestionsRequest.parse({"entity": "x", "yes": claims("rdf:type Person"), "limit": 100})
+    questions = ask(PROFILE, None, request, ledger=ledger).questions
+    assert [question.input.language for question in questions if question.predicate == LABEL] == ["en"]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from lacuna.answers.events import Step
 from lacuna.answers.ledger import read_answers
 from lacuna.answers.state import Answers
 from lacuna.errors import InputError
@@ -52,10 +53,14 @@ def next_questions(
     profile = current_profile(store)
     constraints, snapshot, ledger = confirmed_constraints(store, profile), profile.snapshot, None
     if request.entity:
-        number = snapshot.find(request.entity)
-        ledger = read_answers(store).about(
-            canonical(request.entity) if number is None else snapshot.terms[number]
+        number, answers = snapshot.find(request.entity), read_answers(store)
+        entity = canonical(request.entity) if number is None else snapshot.terms[number]
+        steps = (
+            step for step in answers.mentions(entity) if isinstance(step, Step) and step.entity == entity
         )
+        complete = [term for step in steps for term in step.complete if term in snapshot.catalog.by_term]
+        request = request.after(Claims(complete=complete, open_with=request.open_with))
+        ledger = answers.about(entity)
     languages = wanted_languages(store.settings)
     return ask(profile, model, request, partial(labels_of, store), constraints, ledger, languages)
 
@@ -102,7 +107,7 @@ def plan_questions(
     """What `ask` asks, without the words and the reasons."""
     gather = partial(gather_evidence, profile, constraints=constraints, ledger=ledger)
     evidence = gather(request)
-    dossier, warnings = Dossier(evidence, request), evidence.warnings
+    dossier, warnings = Dossier(evidence, request, ledger), evidence.warnings
     if request.model in PAPER_MODELS:
         _check_paper_request(request)
         plans = choose_by_score(evidence, request.model, request.kinds, request.limit)

@@ -116,7 +116,7 @@ class Census:
         peers = self._by_row[rows]
         weights, beyond = np.repeat(sizes[rows], np.diff(peers.indptr)), peers.data - held[peers.indices]
         as_many, with_more, extra = (
-            np.bincount(peers.indices, weights * each, len(held))
+            np.bincount(peers.indices, weights * each, len(held)).astype(float)
             for each in (beyond >= 0, beyond > 0, np.maximum(beyond, 0))
         )
         return Outlook(np.where(held > 0, as_many, sizes.sum()), with_more, extra)
@@ -126,7 +126,8 @@ class Census:
         for columns, step in ((filled, -1), (empty, 1)):
             for column in columns:
                 found[table.indices[table.indptr[column] : table.indptr[column + 1]]] += step
-        return found - found.min(initial=0)
+        found -= found.min(initial=0)
+        return found
 
     def _slots_of(self, profile: Profile, predicate: int, facts: Relation) -> NDArray[np.intp]:
         """The slot of each fact. A label gets one for each usual language, if it has one value in each."""

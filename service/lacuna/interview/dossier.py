@@ -1,10 +1,12 @@
 """What has been said of an entity, as terms. Unlike `Evidence`, it includes names and identifiers."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from lacuna.answers.state import Answers
 from lacuna.errors import InputError
 from lacuna.interview.evidence import Evidence
 from lacuna.interview.models import Claim, QuestionsRequest
@@ -23,12 +25,14 @@ class Said(NamedTuple):
 class Dossier:
     """The request must have passed `gather_evidence`, which checks the predicates of its answers."""
 
-    def __init__(self, evidence: Evidence, request: QuestionsRequest) -> None:
+    def __init__(self, evidence: Evidence, request: QuestionsRequest, ledger: Answers | None = None) -> None:
         self._evidence, profile = evidence, evidence.profile
         self.yes, self.no, self.skipped = (
             dict.fromkeys(_read(profile, claim) for claim in claims)
             for claims in (request.yes, request.no, request.skipped)
         )
+        if ledger and evidence.entity:
+            self.no |= dict.fromkeys(_denied_names(profile, ledger, evidence.entity))
         self.complete = {_read(profile, Claim(predicate=term)).predicate for term in request.complete}
         self.opening = request.open_with and _opening(profile, request.open_with)
         self.values: dict[int, set[str]] = defaultdict(set)
@@ -65,6 +69,16 @@ def _read(profile: Profile, claim: Claim) -> Said:
     found = snapshot.find(claim.object)
     term = canonical(claim.object, snapshot.catalog.prefixes) if found is None else snapshot.terms[found]
     return Said(predicate, term)
+
+
+def _denied_names(profile: Profile, ledger: Answers, entity: str) -> Iterator[Said]:
+    """The ledger's undisputed denials of what is not knowledge. `Evidence` has the others."""
+    for term in ledger.by_predicate:
+        predicate = profile.snapshot.catalog.by_term.get(term)
+        if predicate and profile.roles[predicate.id] != "knowledge":
+            for (subject, value), holds in ledger.verdicts(term).items():
+                if subject == entity and not holds:
+                    yield Said(profile.speaker(predicate.id), value)
 
 
 def _opening(profile: Profile, claim: Claim) -> Said:

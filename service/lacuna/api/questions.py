@@ -13,4 +13,4 @@ blueprint = APIBlueprint("questions", __name__)
 @blueprint.output(QuestionsReply)
 def next_questions(body: QuestionsRequest) -> QuestionsReply:
     """Get the best questions about an entity. Nothing is stored."""
-    return current_kb().questions(**dict(body))
+    return current_kb().questions(**dict(body), refit="background")

@@ -63,6 +63,7 @@ def render_groups(reply: "GapsReply") -> str:
         lines += wrap("  ", shown[0].reason.text + others) + wrap("  ", names + more)
     if hidden := reply.total_groups - len(reply.groups):
         lines += ["", f"And {count(hidden, 'more group')}."]
+    lines += _opening(reply)
     return "\n".join([*lines, "", "List a group with --predicate, or write all gaps with --output gaps.csv."])
 
 
@@ -76,9 +77,15 @@ def render_page(reply: "GapsReply") -> str:
         for gap in alike:
             named = reply.labels.get(gap.entity, gap.entity) != gap.entity
             lines += wrap("  ", _who(gap, reply) + (f"  [{gap.entity}]" if named else ""))
+    lines += _opening(reply)
     if reply.next_cursor:
         lines += ["", *more_pages(reply.next_cursor)]
     return "\n".join(lines)
+
+
+def _opening(reply: "GapsReply") -> list[str]:
+    """It is never wrapped, since it is there to be copied."""
+    return ["", f"To answer the first: {reply.gaps[0].interview.command}"] if reply.gaps else []
 
 
 def _what(gap: "Gap", reply: "GapsReply") -> str:

@@ -15,7 +15,7 @@ from lacuna.profile.peers import MIN_PEERS, Peers, Sets, without_copies
 from lacuna.profile.profile import Profile
 from lacuna.profile.shares import share_interval
 
-_WANTED_ROLES = ("knowledge", "label", "identifier")
+WANTED_ROLES = ("knowledge", "label", "identifier")
 _PREDICATES_AT_ONCE = 256
 # Peers of whom so few have a predicate are things of another sort, to which it does not apply.
 _OTHER_SORT_SIZE, _OTHER_SORT_SHARE = 5, 0.2
@@ -65,7 +65,7 @@ def find_gaps(profile: Profile, min_share: float) -> Findings:
     An entity has a predicate if a twin says so. Each gap comes once, with its best reason: a class if there
     is one, and among equals the surest.
     """
-    wanted = [p for p in profile.snapshot.catalog.by_term.values() if profile.roles[p.id] in _WANTED_ROLES]
+    wanted = [p for p in profile.snapshot.catalog.by_term.values() if profile.roles[p.id] in WANTED_ROLES]
     speakers = [predicate.id for predicate in without_copies(profile, wanted)]
     search = _Search(profile, min_share)
     found = [

@@ -7,11 +7,15 @@ from typing import IO, cast, get_args
 
 import numpy as np
 
+from lacuna.answers.ledger import read_answers
+from lacuna.answers.state import Answers
 from lacuna.errors import InputError
 from lacuna.kb.relation import Counts, among
 from lacuna.kb.store import Store
+from lacuna.kb.terms import literal
 from lacuna.paging import slice_page
 from lacuna.profile.building import current_profile
+from lacuna.profile.gaps.answered import Answered
 from lacuna.profile.gaps.finding import Cause, Lack, find_gaps
 from lacuna.profile.gaps.models import (
     Gap,
@@ -21,6 +25,7 @@ from lacuna.profile.gaps.models import (
     GapGroup,
     GapsReply,
     GapsRequest,
+    Opening,
     Reason,
     TableFormat,
 )
@@ -36,12 +41,14 @@ _COLUMNS = ["entity", "name", "kind", "predicate", "language", "object", "score"
 
 def list_gaps(store: Store, request: GapsRequest) -> GapsReply:
     """One page of the gaps that pass the filters, the surest first."""
-    return page_of_gaps(current_profile(store), request, partial(labels_of, store))
+    return page_of_gaps(current_profile(store), request, partial(labels_of, store), read_answers(store))
 
 
-def page_of_gaps(profile: Profile, request: GapsRequest, name: Namer) -> GapsReply:
+def page_of_gaps(
+    profile: Profile, request: GapsRequest, name: Namer, ledger: Answers | None = None
+) -> GapsReply:
     """As `list_gaps`, without a store."""
-    gaps = _Selection(profile, request)
+    gaps = _Selection(profile, request, ledger or Answers())
     page, next_cursor = slice_page(request, len(gaps.rows))
     total_groups, groups = gaps.groups(0 if page.start else _MAX_GROUPS)
     shown = np.concatenate([gaps.rows[page], *(rows[:_GAPS_IN_A_GROUP] for rows in groups)])
@@ -72,7 +79,7 @@ def export_gaps(store: Store, file: Path | str | IO[bytes], request: GapExportRe
     if format not in get_args(TableFormat):
         raise InputError("Give a file name that ends in .csv or .tsv.")
     profile = current_profile(store)
-    gaps = _Selection(profile, request)
+    gaps = _Selection(profile, request, read_answers(store))
 
     def table() -> Iterator[list[object]]:
         for start in range(0, len(gaps.rows), _ROWS_AT_ONCE):
@@ -90,9 +97,9 @@ def export_gaps(store: Store, file: Path | str | IO[bytes], request: GapExportRe
 
 
 class _Selection:
-    """The gaps that pass a filter. `rows` are their positions in the findings."""
+    """The gaps that pass a filter and no answer has closed. `rows` are their positions in the findings."""
 
-    def __init__(self, profile: Profile, wanted: GapFilter) -> None:
+    def __init__(self, profile: Profile, wanted: GapFilter, ledger: Answers) -> None:
         self._profile, self._snapshot = profile, profile.snapshot
         predicate = find_predicate(profile, wanted.predicate, "predicate").id if wanted.predicate else None
         members = find_members(profile, wanted.class_, "class") if wanted.class_ else None
@@ -114,6 +121,7 @@ class _Selection:
             keep &= among(found.entities, members)
         if entity is not None:
             keep &= found.entities == entity
+        keep &= ~Answered(profile, ledger).closes(found)
         self.rows: Counts = np.flatnonzero(keep)
 
     def groups(self, limit: int) -> tuple[int, list[Counts]]:
@@ -142,14 +150,21 @@ class _Selection:
         for row in rows:
             number = found.cause[row]
             lack = found.causes[number].lack
+            entity, predicate = (
+                terms[found.entities[row]],
+                self._snapshot.catalog.predicates[lack.predicate].term,
+            )
+            object_ = terms[found.objects[row]] if lack.kind == "twin" else None
+            asked = literal("", language=lack.language) if lack.language else object_
             gap = Gap(
                 kind=lack.kind,
-                entity=terms[found.entities[row]],
-                predicate=self._snapshot.catalog.predicates[lack.predicate].term,
+                entity=entity,
+                predicate=predicate,
                 language=lack.language,
-                object=terms[found.objects[row]] if lack.kind == "twin" else None,
+                object=object_,
                 score=round(float(found.scores[number]), 4),
                 reason=reasons[number],
+                interview=Opening.of(entity, predicate, asked),
             )
             gaps.append(gap)
         return gaps

@@ -1,6 +1,7 @@
 """The requests and replies of `GET /v1/gaps`."""
 
-from typing import Literal
+import shlex
+from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field
 
@@ -49,6 +50,27 @@ class Reason(Model):
     """The predicate that makes them peers."""
 
 
+class Opening(Model):
+    """How to start an interview."""
+
+    request: dict[str, Any]
+    """The body for `POST /v1/interviews`, and the arguments of `kb.interviews.start`."""
+    command: str
+
+    @classmethod
+    def of(cls, entity: str, predicate: str | None = None, object_: str | None = None) -> Self:
+        """An interview about an entity, which begins with a predicate or a fact if one is given."""
+        claim = {name: term for name, term in (("predicate", predicate), ("object", object_)) if term}
+        options = [word for name, term in claim.items() for word in (f"--{name}", term)]
+        # A bare word could be taken for one of the commands, and a leading dash for an option.
+        is_unclear = entity.startswith("-") or (entity.isalpha() and entity.islower())
+        words = ["ask", *options, "--", entity] if is_unclear else [entity, *options]
+        return cls(
+            request={"entity": entity} | ({"open_with": claim} if claim else {}),
+            command=shlex.join(["lacuna", "interview", *words]),
+        )
+
+
 class Gap(Model):
     kind: Kind
     entity: str
@@ -60,6 +82,8 @@ class Gap(Model):
     score: float
     """The lower end of the 95% interval of `having / peers`. Gaps are ranked by it."""
     reason: Reason
+    interview: Opening
+    """Opens the gap as a question."""
 
 
 class GapGroup(Model):

@@ -1,0 +1,115 @@
+"""How many facts each entity is expected to lack, worked out for all entities at once.
+
+A KB shows what is recorded and not what is true, so this assumes that it records nine facts in ten.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from lacuna.kb.relation import Counts, Floats, Ids
+from lacuna.profile.gaps.finding import WANTED_ROLES
+from lacuna.profile.peers import Peers, without_copies
+from lacuna.profile.profile import Profile
+
+_RECORDED = 0.9
+_MISSING_PER_RECORDED = (1 - _RECORDED) / _RECORDED
+_MAX_VALUES = 20
+"""Nobody lists more values of one predicate in an interview."""
+_MIN_PEERS = 5
+_SUREST_SHARE = 0.02
+_MAX_CELLS, _CELLS_AT_ONCE = 10_000_000, 2_000_000
+
+
+class Outlook(NamedTuple):
+    """A row for each entity, and a column for each of `Estimates.predicates`."""
+
+    expected: Floats
+    has: Counts
+    share: Floats
+
+
+class Estimates:
+    """Immutable, so threads may share it."""
+
+    def __init__(self, profile: Profile) -> None:
+        wanted = [p for p in profile.snapshot.catalog.by_term.values() if profile.roles[p.id] in WANTED_ROLES]
+        self.predicates = without_copies(profile, wanted)
+        self._counts = _count_values(profile, [predicate.id for predicate in self.predicates])
+        capped = self._counts.minimum(_MAX_VALUES)
+        self._further = _further_values(capped)
+
+        # Each set of peers has a say on each predicate: the more, the smaller it is and the more it agrees.
+        peers = Peers(profile, _MIN_PEERS)
+        largest = np.argsort(-peers.sizes, kind="stable")[: _MAX_CELLS // max(len(self.predicates), 1)]
+        members, sizes = peers.by_set[largest].astype(np.float64), peers.sizes[largest, None]
+        shares = (members @ capped.sign()).toarray() / sizes
+        bounded = np.clip(shares, _SUREST_SHARE, 1 - _SUREST_SHARE)
+        self._weights = 1 / (bounded * (1 - bounded) * np.sqrt(sizes))
+        self._shares = self._weights * shares
+        self._means = self._weights * (members @ capped).toarray() / sizes
+        self._peers = members.T.tocsr()
+        self.totals = self._totals()
+        """By term id: the sum of `outlook`'s `expected`."""
+
+    def outlook(self, entities: Ids | Counts) -> Outlook:
+        has = self._counts[entities].toarray()
+        absent, share = self._if_absent(entities)
+        further = self._further[np.arange(has.shape[1]), np.minimum(has, _MAX_VALUES)]
+        return Outlook(np.where(has > 0, further, absent), has, share)
+
+    def _if_absent(self, entities: Ids | Counts) -> tuple[Floats, Floats]:
+        """The expected number of values where none is recorded, and the share of the peers who have any.
+
+        If a share s has the predicate on record, s / 0.9 truly have it. That gives the chance for the other
+        1 - s, which is then multiplied by the usual number of values.
+        """
+        peers, tiny = self._peers[entities], np.finfo(np.float64).tiny
+        having = peers @ self._shares
+        share = having / (peers @ self._weights + tiny)
+        chance = _MISSING_PER_RECORDED * share / np.maximum(1 - share, _MISSING_PER_RECORDED * share)
+        return chance * (peers @ self._means) / (having + tiny), share
+
+    def _totals(self) -> Floats:
+        """Entities with the same peers share most of the work, and a KB has few kinds of entity."""
+        marks = self._peers @ np.random.default_rng(0).random(self._peers.shape[1])
+        _, examples, kinds = np.unique(marks, return_index=True, return_inverse=True)
+        facts = self._counts.tocoo()
+        change = self._further[facts.col, np.minimum(facts.data, _MAX_VALUES)]
+        order = np.argsort(kinds[facts.row], kind="stable")
+        ordered_kinds = kinds[facts.row[order]]
+        with_nothing, step = np.zeros(len(examples)), _CELLS_AT_ONCE // max(len(self.predicates), 1) + 1
+        for start in range(0, len(examples), step):
+            absent, _ = self._if_absent(examples[start : start + step])
+            with_nothing[start : start + step] = absent.sum(axis=1)
+            span = slice(*np.searchsorted(ordered_kinds, [start, start + step]))
+            change[order[span]] -= absent[ordered_kinds[span] - start, facts.col[order[span]]]
+        totals: Floats = with_nothing[kinds] + np.bincount(facts.row, change, len(kinds))
+        return totals
+
+
+estimates_of = lru_cache(maxsize=1)(Estimates)
+
+
+def _count_values(profile: Profile, predicates: list[int]) -> csr_array:
+    """How many values each term has for each predicate."""
+    subjects = [profile.merged(predicate).subjects for predicate in predicates]
+    rows = np.concatenate([np.empty(0, np.int32), *subjects])
+    columns = np.repeat(np.arange(len(subjects)), np.array([len(each) for each in subjects], np.int64))
+    shape = len(profile.snapshot.terms), len(predicates)
+    return csr_array((np.ones(len(rows), np.int64), (rows, columns)), shape=shape)
+
+
+def _further_values(counts: csr_array) -> Floats:
+    """For each predicate and number n of recorded values, how many more are expected.
+
+    This is Robbins' estimate, (n + 1) f(n + 1) / f(n) / 9, where f counts the entities with so many values.
+    The counts of "at least so many" stand in for f, since they are smoother.
+    """
+    exactly = np.zeros((counts.shape[1], _MAX_VALUES + 1))
+    np.add.at(exactly, (counts.indices, counts.data), 1)
+    at_least = np.cumsum(exactly[:, ::-1], axis=1)[:, ::-1]
+    further = np.arange(1, _MAX_VALUES + 1) * at_least[:, 1:] / (at_least[:, :-1] + 1)
+    return _MISSING_PER_RECORDED * np.column_stack([further, further[:, -1]])

@@ -1,0 +1,1 @@
+"""Accepted facts in the forms that other systems take."""

@@ -1,0 +1,93 @@
+import pytest
+
+from lacuna.answers.events import Answer, Commit, Undo
+from lacuna.answers.state import Answers
+from lacuna.errors import InputError
+from lacuna.kb.snapshot import Snapshot
+from lacuna.kb.terms import OWL
+from lacuna.profile.building import profile_of
+from lacuna.review.deciding import plan_decisions
+from lacuna.review.models import DecisionRequest
+from lacuna.review.standing import Agreement, Standing
+
+FACTS = [
+    ("x", "parent", "y"),
+    ("y", "child", "x"),
+    ("parent", f"{OWL}inverseOf", "child"),
+    ("x", "born", "z"),
+]
+AGREEMENT = Agreement(profile_of(Snapshot.from_triples(FACTS)), frozenset(["born"]))
+
+
+def ledger(*lines):
+    """Each line, such as "yes a parent b", is another person's answer."""
+    answers = []
+    for number, line in enumerate(lines):
+        verdict, subject, predicate, object_ = [*line.split(), None][:4]
+        fields = {"subject": subject, "predicate": predicate, "object": object_, "verdict": verdict}
+        origin = {"session": f"interview i{number}", "who": f"person {number}", "time": ""}
+        answers.append(Answer(number=number, question="q", **fields, **origin))
+    return Answers().after(answers, 1)
+
+
+def states(state):
+    return " ".join(Standing(state, AGREEMENT).states.values())
+
+
+def decide(state, accept, *numbers, who="reviewer"):
+    request = DecisionRequest(answers=numbers, who=who)
+    return state.after(plan_decisions(Standing(state, AGREEMENT), request, [], accept=accept)[0], 2)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("yes a parent b", "no a parent b", "conflict conflict"),
+        ("yes a parent b", "no b child a", "conflict conflict"),
+        ("yes a parent b", "no a parent", "conflict conflict"),
+        ("yes a parent b", "no b child", "conflict conflict"),
+        ("yes a parent", "no a parent", "conflict conflict"),
+        ('yes a name "chat"@fr', 'no a name ""@fr', "conflict conflict"),
+        ("yes a born b", "yes a born c", "conflict conflict"),
+        ('yes a name "cat"@en', 'no a name ""@fr', "staged noted"),
+        ("yes a born b", "yes a born b", "staged staged"),
+        ("yes a parent b", "yes a parent c", "staged staged"),
+        ("yes a parent b", "no a parent c", "staged noted"),
+        ("yes a parent b", "skip a parent b", "staged skipped"),
+        ("yes x parent b", "no x parent", "staged noted"),
+    ],
+)
+def test_what_conflicts(first, second, expected):
+    assert states(ledger(first, second)) == expected
+
+
+def test_a_conflict_is_settled_either_way_and_opens_again_on_undo():
+    before = ledger("yes a parent b", "no b child a")
+    for accept, number, expected, verdicts in [
+        (True, 0, "accepted overruled accepted", {("a", "b"): True}),
+        (False, 0, "overruled noted noted", {("a", "b"): False}),
+        (True, 1, "overruled noted noted", {}),
+        (False, 1, "staged overruled skipped", {("a", "b"): True}),
+    ]:
+        after = decide(before, accept, number)
+        assert (states(after), after.verdicts("parent")) == (expected, verdicts)
+        assert decide(after, accept, number).num_events == after.num_events
+        undone = after.after([Undo(session="review r1", who="reviewer", time="", answers=[2])], 3)
+        assert states(undone) == "conflict conflict"
+
+
+def test_a_later_decision_overrules_an_earlier_one():
+    state = decide(decide(ledger("yes a parent b"), True, 0), False, 0, who="another")
+    assert states(state) == "overruled overruled noted"
+    assert Standing(state, AGREEMENT).reviews == {"review r1": True, "review r2": True}
+    assert states(decide(state, True, 0)) == "overruled overruled overruled accepted"
+
+
+def test_impossible_decisions_are_refused():
+    state = ledger("yes a parent b", "no a parent b", "skip a parent c")
+    for numbers, message in [((0, 1), "Choose one"), ((2,), "skip"), ((9,), "no answer 9")]:
+        with pytest.raises(InputError, match=message):
+            decide(state, True, *numbers)
+    commit = Commit(session="interview i0", who="person 0", time="", facts={0: [("a", "parent", "b")]})
+    with pytest.raises(InputError, match="Revert the interview i0"):
+        decide(state.after([commit], 2), True, 1)

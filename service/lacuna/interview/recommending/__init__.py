@@ -1,0 +1,5 @@
+"""Suggest properties to a Wikibase."""
+
+from lacuna.interview.recommending.serving import recommend
+
+__all__ = ["recommend"]

@@ -1,0 +1,113 @@
+"""The rows that the trees read: one for each shortlisted fact, and one for each predicate."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from lacuna.interview.features import Features
+from lacuna.interview.modelling.chains import Chains, Fired
+from lacuna.interview.modelling.paths import Paths
+from lacuna.interview.modelling.population import Population, Singles
+from lacuna.interview.modelling.proposing import PCA_BEST, RULE_BEST, propose
+from lacuna.interview.modelling.situation import MAX_LINKS, OBJECT, Situation, varied
+from lacuna.interview.modelling.weighing import NUM_MIXTURES, NUM_MODELS, weigh
+from lacuna.kb.relation import Floats, among, distinct
+
+_BLEND = np.array([0.15, 0.25, 0.1, 0.15, 0, 0.1, 0.25, 0])
+_RELATION_BLEND = np.array([0.15, 0.3, 0.1, 0.15, 0.2, 0, 0.1, 0])
+_ROOM, _NEAR_ROOM, EXCESS = range(NUM_MODELS, NUM_MODELS + 3)
+_LOWEST, _HIGHEST = 1e-4, 0.98
+
+
+class Sources(NamedTuple):
+    """What the evidence comes from."""
+
+    population: Population
+    paths: Paths
+    chains: Chains | None
+
+
+class Described(NamedTuple):
+    rows: Singles
+    guesses: Floats
+    """Log odds by a fixed blend of the simple models. The trees correct them."""
+
+
+class Description:
+    """Of one situation, with a shortlist as `propose` makes it."""
+
+    def __init__(self, sources: Sources, situation: Situation, size: int, focus: Features) -> None:
+        population, paths, chains = self.sources = sources
+        self.situation, self._weights = situation, weigh(population, situation)
+        self._all_links = situation.links(population)
+        self.links = varied(self._all_links, MAX_LINKS)
+        fired = chains.fire(self.links, self._all_links) if chains else Fired.none()
+        self.proposals = propose(population, situation, self._weights, paths, self.links, fired, size, focus)
+
+    def facts(self) -> Described:
+        """For each of `proposals`."""
+        (keys, support, _, _), table = self.proposals, self.situation.table
+        predicates, objects = keys >> 32, keys & OBJECT
+        features, listed = table.find(predicates, objects), distinct(predicates)
+        places, counts = np.searchsorted(listed, predicates), table.count(features) * (features >= 0)
+        estimates, relations = self._weights.of_facts(features), self._about(listed)[places]
+
+        # Those with a value are rare among all entities, but not among those like one that has it.
+        given = estimates[:, :NUM_MIXTURES] / (relations[:, :NUM_MIXTURES] + 0.01)
+        has_values = self.situation.num_values[predicates] > 0
+        room = np.where(has_values, np.minimum(2 * relations[:, _NEAR_ROOM], 1), 1)
+        guesses = np.maximum(estimates.clip(0, 1) @ _BLEND, support[:, RULE_BEST]) * room
+        best, mass = np.zeros(len(listed)), np.bincount(places, guesses)
+        np.maximum.at(best, places, guesses)
+        columns = [
+            guesses,
+            guesses / (best[places] + _LOWEST),
+            mass[places] - guesses,
+            estimates[:, 3] / (estimates[:, 1] + _LOWEST),
+            estimates[:, 1] * table.num_entities / (counts + 1),
+            counts / max(table.num_entities, 1),
+            counts / (table.count(predicates) + 1),
+            self.sources.population.degrees[objects],
+            among(objects, np.sort(self._all_links & OBJECT)),
+        ]
+        return self._described(guesses, [estimates, given[:, 1:3], support, relations, *columns])
+
+    def relations(self, predicates: Features) -> Described:
+        """For a value beyond the known ones."""
+        keys, support, _, _ = self.proposals
+        about, best = self._about(predicates), np.zeros((len(self.situation.closed), support.shape[1]))
+        np.maximum.at(best, keys >> 32, support)
+        blend = about[:, :NUM_MODELS].clip(0, 1) @ _RELATION_BLEND
+        guesses = np.where(self.situation.num_values[predicates] > 0, about[:, _NEAR_ROOM], blend)
+        # Where little is missing, it matters more how a relation compares than how likely it is.
+        unseen = about[:, :NUM_MIXTURES] * ~self.situation.present[predicates, None]
+        totals = unseen.sum(axis=0)
+        columns = [guesses, unseen / (totals + _LOWEST), np.broadcast_to(totals[3:], (len(about), 2))]
+        return self._described(guesses, [about, best[predicates, : PCA_BEST + 1], *columns])
+
+    def _about(self, predicates: Features) -> Floats:
+        situation = self.situation
+        known = situation.num_values[predicates]
+        denials = np.bincount(situation.denied >> 32, minlength=len(situation.closed))[predicates]
+        habits, present = self.sources.population.habits[predicates], situation.present[predicates]
+        return np.column_stack(
+            [*self._weights.of_relations(predicates, known), habits, known, denials, present]
+        )
+
+    def _described(self, guesses: Floats, columns: list[np.ndarray]) -> Described:
+        situation, totals = self.situation, self._weights.totals
+        named = int(situation.num_values.sum())
+        state = [
+            named - situation.known_facts,
+            situation.known_facts,
+            len(situation.denied),
+            situation.absent.sum(),
+            situation.present.sum(),
+            situation.unnamed.sum(),
+            len(situation.incoming),
+            totals[1],
+            totals[4],
+        ]
+        rows = np.column_stack([*columns, np.broadcast_to(state, (len(guesses), len(state)))])
+        return Described(rows.astype(np.float32), logit(guesses.clip(_LOWEST, _HIGHEST)))

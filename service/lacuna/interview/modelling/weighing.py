@@ -1,0 +1,188 @@
+"""Several simple models at once. Each gives every entity a weight, and a feature the weight of its holders.
+
+| Column | Model |
+|---|---|
+| 0-2 | A mixture: the entity is a noisy copy of one in the KB. The answers count fully, less, and least |
+| 3 | As 1, but an entity with many facts, which matches much by luck, weighs less |
+| 4 | The entities with the confirmed relations and few others |
+| 5-6 | Linear regression of each feature on the answered ones, as in EASE, with a weak and a strong ridge |
+| 7 | The mean share of the feature among the holders of each confirmed one |
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lacuna.compiled import compiled
+from lacuna.interview.features import Features
+from lacuna.interview.modelling.population import Holders, Population, Singles
+from lacuna.interview.modelling.situation import OBJECT, Situation, thinned, varied
+from lacuna.kb.relation import Counts, Floats, distinct
+
+NUM_MODELS, NUM_MIXTURES = 8, 5
+_SOFT = 2
+_NOISE = 0.3
+"""The share of a copy's answers that are those of any entity."""
+_SAME_RELATION = 0.7
+"""The share of that noise which keeps to the entities with the same relation."""
+_TEMPERS = np.array([1, 0.4, 0.15, 0.4])
+"""How far each of many answers counts, since they repeat each other. A single one counts fully."""
+_RIDGES, _FULL_RIDGE_SIZE = np.array([15.0, 150.0]), 3000
+"""In entities. A smaller KB gets less."""
+_MISS, _EXTRA = 2.5, 0.8
+"""For model 4: what a missing relation and a further one take from the log weight."""
+_MAX_FACTS, _MAX_DENIED, _MAX_RELATIONS, _MAX_STEPS = 48, 128, 64, 16
+_DOUBT = 0.3
+"""The weight of an imagined entity without facts, where the best match has 1."""
+
+
+class Weights(NamedTuple):
+    holders: Holders
+    members: Singles
+    """A row for each member of the sample, and a column for each model."""
+    totals: Floats
+    left_out: int
+
+    def of_facts(self, features: Features) -> Floats:
+        """Each model's estimate. A feature of -1 has no holders."""
+        return self._estimate(features, np.zeros(len(features), np.int64))[0]
+
+    def of_relations(self, predicates: Features, num_values: Counts) -> tuple[Floats, Floats]:
+        """Each model's estimate of more values than are known, and three columns on the number of values.
+
+        Those are the share with more among the entities with at least as many, over all and over similar
+        ones, and how many more those have.
+        """
+        estimates, (more, enough, near_more, near_enough, excess) = self._estimate(predicates, num_values)
+        room = (more + 0.5) / (enough + 1)
+        return estimates, np.column_stack(
+            [room, (near_more + room) / (near_enough + 1), (excess + 0.01) / (near_more + 0.01)]
+        )
+
+    def _estimate(self, columns: Features, known: Counts) -> tuple[Floats, Floats]:
+        sums, tallies = _sum_holders(self.holders, columns, known, self.members, self.left_out)
+        size = max(len(self.members) - (self.left_out >= 0), 1)
+        sums[:, :NUM_MIXTURES] /= self.totals[:NUM_MIXTURES] + _DOUBT
+        sums[:, 5:7] += tallies[0, :, None] / size * (1 - self.totals[5:7])
+        return sums, tallies
+
+
+def weigh(population: Population, situation: Situation) -> Weights:
+    """The work is bounded: of very many answers, only some are read."""
+    table, left_out = situation.table, population.member(situation.table.left_out)
+    facts, denied = (
+        (found := table.find(keys >> 32, keys & OBJECT))[found >= 0]
+        for keys in (varied(situation.facts, _MAX_FACTS), varied(situation.denied, _MAX_DENIED))
+    )
+    present = np.flatnonzero(situation.present)
+    present = distinct(np.concatenate([thinned(present, _MAX_RELATIONS), table.predicates[facts]]))
+    incoming = len(table.objects) + thinned(distinct(situation.incoming >> 32), _MAX_STEPS)
+    absent = thinned(np.flatnonzero(situation.absent), _MAX_RELATIONS)
+    columns = np.concatenate([present, facts, incoming, denied, absent])
+    is_yes = np.arange(len(columns)) < len(present) + len(facts) + len(incoming)
+
+    together = _count_together(population.holders, columns, len(population.sample), left_out)
+    counts, size = together.diagonal(), max(len(population.sample) - (left_out >= 0), 1)
+    shares, pulls = (counts + 0.5) / (size + 1), np.zeros((len(columns), NUM_MODELS), np.float32)
+    parents = np.searchsorted(present, table.predicates[facts])
+    num_answers = len(facts) + situation.unnamed.sum() + len(incoming) + (len(denied) + len(absent)) / 4
+    tempers = _TEMPERS + (1 - _TEMPERS) / max(num_answers, 1)
+    pulls[:, :4] = _log_ratios(shares, is_yes, parents, len(present), len(incoming))[:, None] * tempers
+    pulls[:, 4] = np.where(is_yes, _MISS / 2, -_MISS)
+    pulls[: len(present), 4] = _MISS + _EXTRA
+    ridges = _RIDGES * min(size / _FULL_RIDGE_SIZE, 1)
+    scatter = together - np.outer(counts, counts) / size + ridges[:, None, None] * np.eye(len(columns))
+    pulls[:, 5:7] = np.linalg.solve(scatter, (is_yes - counts / size)[None, :, None])[:, :, 0].T
+    pulls[:, 7] = is_yes / (counts + 1) / max(is_yes.sum(), 1)
+
+    slopes = np.zeros((3, NUM_MODELS), np.float32)
+    slopes[0, 3], slopes[1, 4], slopes[2, :4] = -0.4 * len(facts) ** 0.7, -_EXTRA, -2
+    members = population.sizes @ slopes
+    totals = _add_pulls(population.holders, columns, pulls, members, left_out)
+    return Weights(population.holders, members, totals, left_out)
+
+
+def _log_ratios(shares: Floats, is_yes: np.ndarray, parents: Counts, first: int, num_steps: int) -> Floats:
+    """For each column, the log of how much likelier its answer is from a copy of one of its holders.
+
+    The confirmed facts start at `first`, and `parents` has the columns of their relations.
+    """
+    chances = np.where(is_yes, shares, 1 - shares)
+    ratios: Floats = np.log1p((1 - _NOISE) / (_NOISE * chances)) * np.where(is_yes, 1, -1)
+    facts = slice(first, first + len(parents))
+    lift = 1 + _SAME_RELATION / (1 - _SAME_RELATION) / shares[parents]
+    ratios[facts] = np.log1p((1 - _NOISE) / (_NOISE * (1 - _SAME_RELATION) * shares[facts] * lift))
+    ratios[parents] = np.log(lift)
+    ratios[facts.stop : facts.stop + num_steps] /= 2
+    return ratios
+
+
+@compiled
+def _count_together(holders: Holders, columns: Features, size: int, left_out: int) -> Floats:
+    """How many members hold each pair of columns."""
+    bits = np.zeros((len(columns), size // 32 + 1), np.uint32)
+    for row, column in enumerate(columns):
+        for member in holders.members[holders.starts[column] : holders.starts[column + 1]]:
+            bits[row, member >> 5] |= (member != left_out) << (member & 31)
+    together = np.empty((len(columns), len(columns)))
+    for row in range(len(columns)):
+        for other in range(row + 1):
+            total = np.uint32(0)
+            for place in range(bits.shape[1]):
+                word = np.uint32(bits[row, place] & bits[other, place])
+                word = np.uint32(word - (word >> 1 & 0x55555555))
+                word = np.uint32((word & 0x33333333) + (word >> 2 & 0x33333333))
+                total = np.uint32(total + (np.uint32((word + (word >> 4) & 0x0F0F0F0F) * 0x01010101) >> 24))
+            together[row, other] = together[other, row] = total
+    return together
+
+
+@compiled
+def _add_pulls(
+    holders: Holders, columns: Features, pulls: Singles, members: Singles, left_out: int
+) -> Floats:
+    """Add each column's pulls to its holders, turn the mixtures' logs into weights, and total them."""
+    for row, column in enumerate(columns):
+        for member in holders.members[holders.starts[column] : holders.starts[column + 1]]:
+            for model in range(NUM_MODELS):
+                members[member, model] += pulls[row, model]
+    highest, totals = np.full(NUM_MIXTURES, -np.inf, np.float32), np.zeros(NUM_MODELS)
+    for member in range(len(members)):
+        for model in range(NUM_MIXTURES):
+            if members[member, model] > highest[model] and member != left_out:
+                highest[model] = members[member, model]
+    for member in range(len(members)):
+        for model in range(NUM_MIXTURES):
+            # (1 + x / 64)^64 serves as well as exp(x), at a fraction of the cost.
+            base = np.float32(1) + (members[member, model] - highest[model]) * np.float32(1 / 64)
+            members[member, model] = max(base, np.float32(0.5)) ** 64
+        for model in range(NUM_MODELS):
+            if member == left_out:
+                members[member, model] = 0
+            totals[model] += members[member, model]
+    return totals
+
+
+@compiled
+def _sum_holders(
+    holders: Holders, columns: Features, known: Counts, members: Singles, left_out: int
+) -> tuple[Floats, Floats]:
+    """The weights of those with more than `known` values, and the tallies that `of_relations` reads."""
+    sums, tallies = np.zeros((len(columns), NUM_MODELS)), np.zeros((5, len(columns)))
+    for row, column in enumerate(columns):
+        if column < 0:
+            continue
+        more, enough, near_enough, excess, least = 0, 0, 0.0, 0.0, known[row]
+        for place in range(holders.starts[column], holders.starts[column + 1]):
+            member, further = holders.members[np.uint64(place)], holders.values[np.uint64(place)] - least
+            if further >= 0 and member != left_out:
+                enough += 1
+                near_enough += members[member, _SOFT]
+                if further:
+                    more += 1
+                    excess += members[member, _SOFT] * further
+                    for model in range(NUM_MODELS):
+                        sums[row, model] += members[member, model]
+        tallies[0, row], tallies[1, row], tallies[2, row] = more, enough, sums[row, _SOFT]
+        tallies[3, row], tallies[4, row] = near_enough, excess
+    return sums, tallies

@@ -111,5 +111,5 @@ def _further_values(counts: csr_array) -> Floats:
     exactly = np.zeros((counts.shape[1], _MAX_VALUES + 1))
     np.add.at(exactly, (counts.indices, counts.data), 1)
     at_least = np.cumsum(exactly[:, ::-1], axis=1)[:, ::-1]
-    further = np.arange(1, _MAX_VALUES + 1) * at_least[:, 1:] / (at_least[:, :-1] + 1)
-    return _MISSING_PER_RECORDED * np.column_stack([further, further[:, -1]])
+    further = _MISSING_PER_RECORDED * np.arange(1, _MAX_VALUES + 1) * at_least[:, 1:] / (at_least[:, :-1] + 1)
+    return np.column_stack([further, further[:, -1]])

@@ -39,8 +39,10 @@ class Agreement(NamedTuple):
         return [(s, p, o if object_ else None) for s, p, o in facts]
 
     def is_recorded(self, fact: Triple) -> bool:
-        ids = [self.profile.snapshot.id_of(term) for term in (fact[0], fact[2])]
-        return None not in ids and bool(facts_of(self.profile, fact[1]).contains(ids[:1], ids[1:])[0])
+        subject, object_ = map(self.profile.snapshot.id_of, (fact[0], fact[2]))
+        if subject is None or object_ is None:
+            return False
+        return bool(facts_of(self.profile, fact[1]).contains([subject], [object_])[0])
 
 
 class Positions:

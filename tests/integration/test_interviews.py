@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 import requests
 
@@ -144,6 +145,8 @@ def test_new_entities_known_ones_and_two_processes(people, neo4j):
         with pytest.raises(ConflictError, match="not the open one"):
             other.interviews.answer(id, question, "skip")
 
+    assert f"the KB has Ghent ({PLACES}Ghent)" in interviews.start("ghent").warnings[0]
+
     # A new entity follows its class, unless it was given a namespace.
     town = interviews.start("São Paulo")
     interviews.volunteer(town.id, "country", values=[{"text": "Brazil", "new": True}], who="ann")
@@ -164,10 +167,10 @@ def test_new_entities_known_ones_and_two_processes(people, neo4j):
     interviews.volunteer(known.id, "citizenOf", objects=[f"{PLACES}France"], complete=True)
     assert read_answers(people.store).verdicts(f"{V}citizenOf")[known.entity, f"{PLACES}France"]
     profile = current_profile(people.store)
-    ids = [profile.snapshot.relation(f"{V}country").objects * 0 + profile.snapshot.find(known.entity)]
-    ids.append(profile.snapshot.relation(f"{V}country").objects)
-    allowed = Exclusions.of(people.store, profile).allows(f"{V}citizenOf", *ids)
-    assert ids[1][allowed].tolist() == [profile.snapshot.find(f"{PLACES}France")]
+    countries = profile.snapshot.relation(f"{V}country").objects
+    subjects = np.full_like(countries, profile.snapshot.find(known.entity))
+    allowed = Exclusions.of(people.store, profile).allows(f"{V}citizenOf", subjects, countries)
+    assert countries[allowed].tolist() == [profile.snapshot.find(f"{PLACES}France")]
     assert facts_of(interviews.undo(known.id)) == set()
     assert read_answers(people.store).verdicts(f"{V}citizenOf")[known.entity, None] is False
 

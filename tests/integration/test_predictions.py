@@ -140,6 +140,7 @@ def test_a_fact_that_follows_in_two_ways_is_one_prediction_with_two_proofs(kb):
         assert triples(reply) == [("a", "r", "b")]
         assert sorted(proof.facts for proof in reply.predictions[0].proofs) == ways
         assert reply.predictions[0].proofs[0].body_size == 1
+        assert (reply.predictions[0].probability, reply.predictions[0].basis) == (None, "rule")
 
 
 def test_no_person_is_predicted_as_an_employer(kb):
@@ -147,6 +148,7 @@ def test_no_person_is_predicted_as_an_employer(kb):
     kb.rules.add("worksFor(X,Y) <= knows(X,A), worksFor(A,Y)")
     reply = kb.predictions.list("c", "worksFor")
     assert triples(reply) == [("c", "worksFor", "o1")]
+    assert (reply.predictions[0].probability, reply.predictions[0].basis) == (None, "rule")
     assert reply.predictions[0].proofs[0].facts == [("c", "knows", "a"), ("a", "worksFor", "o1")]
     assert (
         triples(kb.predictions.list(predicate="worksFor")) == triples(kb.predictions.list()) == triples(reply)

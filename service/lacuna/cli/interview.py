@@ -29,7 +29,7 @@ def interview() -> None:
 
 
 @interview.command()
-@click.argument("entity")
+@click.argument("entity", required=False)
 @click.option("--new", is_flag=True, default=None, help="It is a new entity, even if another has this name.")
 @click.option("--type", metavar="CLASS", help="A class of the entity.")
 @click.option("--namespace", metavar="IRI", help="For a new entity. [default: that of its peers]")
@@ -40,7 +40,9 @@ def interview() -> None:
 @click.option("--commit/--no-commit", default=None, help="Add the facts at the end. [default: ask a person]")
 @who_option
 @common_options
-def ask(run: Invocation, entity: str, again: bool, commit: bool | None, who: str, **options: Any) -> None:
+def ask(
+    run: Invocation, entity: str | None, again: bool, commit: bool | None, who: str, **options: Any
+) -> None:
     """Start or resume an interview, and ask its questions.
 
     ENTITY is the term or label of one in the KB, the name or IRI of a new one, or an interview's id. Your
@@ -51,6 +53,8 @@ def ask(run: Invocation, entity: str, again: bool, commit: bool | None, who: str
     from lacuna.cli.interview_text import report
     from lacuna.cli.keys import Keys
 
+    if not entity:
+        raise click.UsageError("Name an entity. See `lacuna queue` for some, or `lacuna interview list`.")
     fields, keys = given(options), Keys()
     if first := {name: fields.pop(name) for name in ("predicate", "object") if name in fields}:
         if "predicate" not in first:

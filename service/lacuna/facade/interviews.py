@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from lacuna.answers.ledger import read_answers
 from lacuna.confidence.audits.models import Deleted, DeleteRequest, WhoRequest
 from lacuna.facade import Group
 from lacuna.interview.serving import QUESTION_MODEL, current_model
@@ -22,6 +23,7 @@ from lacuna.interview.sessions.models import (
     TurnReply,
     VolunteerRequest,
 )
+from lacuna.interview.sessions.standing import Interview
 from lacuna.interview.sessions.starting import start_interview
 from lacuna.interview.sessions.turns import Interviewer
 from lacuna.jobs.models import Job
@@ -39,6 +41,7 @@ class Interviews(Group):
     def show(self, id: str, **fields: Any) -> InterviewReply:
         """Its steps, its facts and the open question. `fields` are those of `ShowRequest`."""
         request = ShowRequest.parse(fields)
+        Interview.require(read_answers(self._store), id)  # A wrong id must not wait for a fit.
         return keeping.show_interview(self._interviewer(request.refit, request.wait), id)
 
     def answer(self, id: str, question: str, answer: str | None = None, **fields: Any) -> TurnReply:

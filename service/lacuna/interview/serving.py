@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 from lacuna.interview.asking import prepare_asking
 from lacuna.interview.modelling import QuestionModel, fit_question_model
+from lacuna.interview.modelling.recording import with_recording
 from lacuna.jobs.runner import JobRunner
 from lacuna.kb.store import Store
 from lacuna.predict.fitted import Keeper
@@ -34,9 +35,9 @@ _prepared: "WeakKeyDictionary[Store, _Prepared]" = WeakKeyDictionary()
 def current_model(
     store: Store, jobs: JobRunner, progress: Progress = silent, *, refit: Refit = "now", wait: bool = True
 ) -> tuple[Profile, QuestionModel]:
-    """The present profile, and a model with the present rules. See `Keeper.serve` for `refit` and `wait`.
+    """The present profile, and a model with the present rules, audits and propensities.
 
-    A KB without knowledge has nothing to fit to, and gets the unfitted model.
+    See `Keeper.serve` for `refit` and `wait`. A KB without knowledge gets the unfitted model.
     """
     present = Present.of(store)
     if not present.profile.leading:
@@ -54,7 +55,7 @@ def current_model(
         prepare_asking(present.profile)
         progress("Preparing questions", 1, 1)
         _prepared[store] = known = _Prepared(present, fitted.origin, model)
-    return present.profile, known.model
+    return present.profile, with_recording(store, present.profile, known.model)
 
 
 def _weighted(store: Store, present: Present, progress: Progress) -> list[WeightedRule]:

@@ -14,10 +14,12 @@ from lacuna.interview.sessions.models import InterviewReply, StartRequest
 from lacuna.interview.sessions.standing import Interview
 from lacuna.interview.sessions.turns import Interviewer
 from lacuna.kb.encoding import check_fact
+from lacuna.kb.store import Store
 from lacuna.kb.terms import RDF_TYPE, canonical, composed, is_literal, resource, spellings
 from lacuna.profile.lookup import find_class, find_entity, find_predicate, labelled
 from lacuna.profile.naming import plain_name
 from lacuna.profile.profile import Profile
+from lacuna.profile.search import SearchRequest, search
 from lacuna.profile.vocabularies import gives_classes
 
 
@@ -75,6 +77,7 @@ def _draft(interviewer: Interviewer, ledger: Answers, request: StartRequest) -> 
         else:
             step.entity = draft.mint(name, minting.usual_namespace(profile, peers))
         draft.label(step.entity, name, peers, "filled")
+        draft.warnings += [] if request.new else _lookalikes(interviewer.store, name)
     elif name:
         step.names[step.entity] = name
         if others := sorted({event.session for event in ledger.mentions(step.entity)}):
@@ -105,6 +108,17 @@ def _identify(profile: Profile, ledger: Answers, request: StartRequest) -> tuple
     if is_iri:
         return term, plain_name(term)
     return (resource(name) if ledger.mentions(resource(name)) else None), name
+
+
+def _lookalikes(store: Store, name: str) -> list[str]:
+    """A warning for someone who may have meant an entity of the KB, and did not get its name quite right."""
+    hits = search(store, SearchRequest(text=name[:500], limit=3)).hits
+    listed = ", ".join(hit.name if hit.name == hit.entity else f"{hit.name} ({hit.entity})" for hit in hits)
+    return (
+        [f"“{name}” is taken as new, but the KB has {listed}. If you meant that, give its term."]
+        if hits
+        else []
+    )
 
 
 def _first(profile: Profile, claim: Claim | None) -> tuple[str, str | None] | None:

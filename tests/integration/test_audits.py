@@ -211,7 +211,11 @@ def test_what_is_denied_or_ruled_out_is_not_asked(kb, towns):
     assert (audit.tally.drawn, len(audit.questions), audit.questions[0].object) == (30, 40, None)
 
     def asked(entity):
-        return {q.object for q in kb.questions(entity, kinds=["fact", "relation"], limit=50).questions if q.predicate == "diedIn"}
+        return {
+            q.object
+            for q in kb.questions(entity, kinds=["fact", "relation"], limit=50).questions
+            if q.predicate == "diedIn"
+        }
 
     living = audit.questions[0]
     denied = next(q for q in audit.questions if q.subject != living.subject and q.object == "x")

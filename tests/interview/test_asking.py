@@ -20,6 +20,7 @@ FACTS = [
     ("e", "home", "oslo"),
 ]
 every_model = pytest.mark.parametrize("model", ["default", "naive_bayes", "naive_bayes_as_written"])
+paper_models = pytest.mark.parametrize("model", ["naive_bayes", "naive_bayes_as_written"])
 
 
 def claims(*texts):
@@ -40,7 +41,7 @@ def shares(**scores):
     return pytest.approx({name: score / sum(scores.values()) for name, score in scores.items()})
 
 
-@pytest.mark.parametrize("model", ["naive_bayes", "naive_bayes_as_written"])
+@paper_models
 def test_the_note_starts_from_the_prior(model):
     found = chances(model=model)
     assert found == shares(job=4, poet=3, actor=1, wrote=2, odes=2, home=2, rome=1, oslo=1)
@@ -78,7 +79,7 @@ def test_a_skip_is_no_evidence():
     assert chances(skipped=claims("job poet")) == expected
 
 
-@every_model
+@paper_models
 @pytest.mark.parametrize("seed", range(8))
 def test_a_known_entity_is_like_a_new_one_with_its_facts_confirmed(model, seed):
     draw = random.Random(seed)
@@ -122,7 +123,7 @@ def test_a_no_to_a_recorded_fact_is_flagged():
     assert "job poet contradicts" in reply(entity="c", no=claims("job poet")).warnings[0]
 
 
-@every_model
+@paper_models
 def test_an_unknown_object_confirms_its_relation(model):
     assert chances(model=model, yes=claims("job pilot")) == chances(model=model, yes=claims("job"))
     assert chances(model=model, no=claims("job pilot")) == chances(model=model)

@@ -36,8 +36,8 @@ def person(i):
     ]
     if i % 2:
         facts += [("deathDate", f'"{1880 + i}-04-05"^^xsd:date'), ("deathPlace", f"town{i}")]
-    if i % 10 == 0:
-        facts += [("pet", f"cat{i}")]
+    if i % 5 == 0:
+        facts += [("pet", f"cat{i}"), ("pet", f"dog{i}")]
     return [(f"p{i}", predicate, value) for predicate, value in facts]
 
 
@@ -160,7 +160,7 @@ def test_a_yes_to_a_relation_and_other_lead_to_the_value():
         after = request.after(claims_of(by_predicate[predicate], Response(answer=answer)))
         question = ask(PROFILE, None, after).questions[0]
         assert (question.predicate, question.promised) == (predicate, True)
-        assert question.kind == "value" or predicate == "pet"
+        assert question.kind == "value"
 
 
 def test_no_more_values_ends_a_predicate():
@@ -224,11 +224,11 @@ class Believing:
         self.chances, self.confidence = chances, confidence
 
     def beliefs(self, evidence, size, focus):
-        snapshot, a, b = PROFILE.snapshot, Variable("a"), Variable("b")
+        snapshot, a, b = evidence.profile.snapshot, Variable("a"), Variable("b")
         hand, mother = (snapshot.catalog.by_term[name].id for name in ("hand", "mother"))
         objects = np.array([snapshot.id_of(f"town{2 * i + 1}") for i in range(len(self.chances))], np.int32)
         kept = evidence.is_open(np.full(len(objects), hand), objects)
-        chances, more = np.array(self.chances)[kept], np.zeros(len(PROFILE.roles))
+        chances, more = np.array(self.chances)[kept], np.zeros(len(evidence.profile.roles))
         more[hand] = 1
         rule = Rule(Atom("hand", a, "town1"), (Atom("mother", a, b),))
         fired = Derivation(rule, self.confidence, mother, snapshot.id_of("mother1"), False)
@@ -262,3 +262,27 @@ def test_a_label_that_was_denied_in_the_ledger_is_not_asked_again():
     request = QuestionsRequest.parse({"entity": "x", "yes": claims("rdf:type Person"), "limit": 100})
     questions = ask(PROFILE, None, request, ledger=ledger).questions
     assert [question.input.language for question in questions if question.predicate == LABEL] == ["en"]
+
+
+def test_what_a_question_presupposes_is_asked_before_it():
+    places = [(f"p{i}", "deathPlace", "Italy") for i in range(1, 60, 2)]
+    dated = profile(*places, ("p0", "deathDate", '"1900-01-01"^^xsd:date'))
+    others = claims("hand", "birthDate", "mother", "parent", "skos:prefLabel", "skos:notation")
+    questions = reply(dated, yes=claims("rdf:type Person"), skipped=others).questions
+    assert [question.predicate for question in questions[:2]] == ["deathDate", "deathPlace"]
+
+
+def test_an_option_of_the_wrong_class_is_left_out():
+    typed = profile(("left", "rdf:type", "Side"), ("town1", "rdf:type", "Town"))
+    (question,) = reply(typed, Believing([0.3, 0.2, 0.1]), kinds=["choice"]).questions
+    assert [option.object for option in question.options] == ["town3", "town5"]
+
+
+def test_a_class_that_is_filled_in_is_the_other_one_that_was_promised():
+    found = reply(yes=claims("rdf:type Person", "rdf:type"), open_with={"predicate": "rdf:type"})
+    assert found.questions[0].predicate == LABEL
+    assert reply().questions[0].options[0].label in ("Person and Human", "Human and Person")
+
+
+def test_a_sure_model_does_not_make_an_absurd_question_sensible():
+    assert "hand" not in asked(model=Believing([0.9]), yes=claims("rdf:type Firm"))

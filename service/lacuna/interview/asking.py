@@ -115,7 +115,8 @@ def plan_questions(
 
     model, thorough = model or QuestionModel.unfitted(), "value" in request.kinds
     if fills := fills_from_answers(evidence, dossier, wider=thorough):
-        evidence = gather(_with(profile, request, fills))
+        evidence = gather(filled := _with(profile, request, fills))
+        dossier = Dossier(evidence, filled, ledger)
     beliefs = _beliefs(model, evidence, dossier, request)
     if thorough and (derived := fills_from_rules(evidence, beliefs)):
         fills += derived

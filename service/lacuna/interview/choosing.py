@@ -61,7 +61,7 @@ def _guesses(shortlist: Shortlist, dossier: Dossier, limit: int) -> list[Plan]:
     plans = []
     if "choice" in kinds:
         asked = [p for p in shortlist.by_predicate if p == opened or not dossier.is_ended(p)]
-        plans += [shortlist.offer(predicate, shortlist.options(predicate)) for predicate in asked]
+        plans += [shortlist.offer(p, options) for p in asked if (options := shortlist.options(p))]
     elif "fact" in kinds:
         places = shortlist.places[_best(beliefs.worth[shortlist.places], limit)].tolist()
         for place in dict.fromkeys(places + shortlist.by_predicate.get(opened, [])[:1]):

@@ -10,6 +10,7 @@ from lacuna.answers.state import Answers
 from lacuna.errors import InputError
 from lacuna.interview.evidence import Evidence
 from lacuna.interview.models import Claim, QuestionsRequest
+from lacuna.interview.regularities import regularities_of
 from lacuna.kb.terms import canonical
 from lacuna.profile.constraints.hierarchy import values_of
 from lacuna.profile.lookup import find_predicate
@@ -35,6 +36,8 @@ class Dossier:
             self.no |= dict.fromkeys(_denied_names(profile, ledger, evidence.entity))
         self.complete = {_read(profile, Claim(predicate=term)).predicate for term in request.complete}
         self.opening = request.open_with and _opening(profile, request.open_with)
+        if self.opening and _is_class_given(profile, self.opening, list(self.yes)):
+            self.opening = None
         self.values: dict[int, set[str]] = defaultdict(set)
         """The answers' values, and the KB's for what is not knowledge."""
         for predicate, value in self.yes:
@@ -79,6 +82,13 @@ def _denied_names(profile: Profile, ledger: Answers, entity: str) -> Iterator[Sa
             for (subject, value), holds in ledger.verdicts(term).items():
                 if subject == entity and not holds:
                     yield Said(profile.speaker(predicate.id), value)
+
+
+def _is_class_given(profile: Profile, opening: Said, yes: list[Said]) -> bool:
+    """Whether "other" promised a class and one has come since, as it does when it is filled in."""
+    if opening.object or opening not in yes or opening.predicate not in regularities_of(profile).typing:
+        return False
+    return any(said.predicate == opening.predicate for said in yes[yes.index(opening) + 1 :])
 
 
 def _opening(profile: Profile, claim: Claim) -> Said:

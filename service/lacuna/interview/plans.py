@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from enum import IntEnum, auto
+from itertools import islice
 from math import prod
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ class Turn(IntEnum):
     CLASS = auto()
     NAME = auto()
     SAME_TOPIC = auto()
+    NEEDED = auto()
     REST = auto()
 
 
@@ -37,6 +39,8 @@ class Tail(NamedTuple):
     probability: float
     place: int | None = None
     """In the beliefs."""
+    same: tuple[str, ...] = ()
+    """The classes that have the same members as this one."""
 
 
 class Plan(NamedTuple):
@@ -77,9 +81,12 @@ class Shortlist:
     def options(self, predicate: int) -> list[Tail]:
         """The likeliest values, as many as one question can offer."""
         places = self.by_predicate.get(predicate, [])
+        most = MAX_OPTIONS if "choice" in self.kinds else 1
         if predicate in self._regular.typing:
-            places = self._distinct_classes(predicate, places[: 2 * MAX_OPTIONS])
-        tails = list(map(self.tail, places[: MAX_OPTIONS if "choice" in self.kinds else 1]))
+            tails = self._class_options(predicate, places[: 2 * MAX_OPTIONS])[:most]
+        else:
+            fitting = (p for p in places if self._regular.fits(predicate, int(self.beliefs.objects[p])))
+            tails = list(map(self.tail, islice(fitting, most)))
         least = max(HOPELESS, HOPELESS_SHARE * tails[0].probability) if tails else 0
         return tails[:1] + [tail for tail in tails[1:] if tail.probability >= least]
 
@@ -87,11 +94,12 @@ class Shortlist:
         """A choice, or a yes/no question if there is one tail.
 
         Some option holds at most as often as the predicate has a value. Below that, options exclude each
-        other as far as an entity has just one value, and are otherwise taken to be independent.
+        other if they are classes or as far as an entity has just one value, and are otherwise independent.
         """
         expected = sum(tail.probability for tail in tails)
         more, all_values = float(self.beliefs.more[predicate]), float(self.beliefs.expected[predicate])
-        exclusive = expected * more / all_values if all_values > more else expected
+        several = all_values > more and predicate not in self._regular.typing
+        exclusive = expected * more / all_values if several else expected
         independent = 1 - prod(1 - tail.probability for tail in tails)
         chance = max(tails[0].probability, min(more, max(independent, exclusive)))
         kind: Kind = "fact" if len(tails) == 1 and "fact" in self.kinds else "choice"
@@ -103,12 +111,16 @@ class Shortlist:
         typing, known = self._regular.typing, self.evidence.num_values.keys()
         return predicate in typing and self.beliefs.more[predicate] >= LIKELY and known.isdisjoint(typing)
 
-    def _distinct_classes(self, predicate: int, places: list[int]) -> list[int]:
+    def _class_options(self, predicate: int, places: list[int]) -> list[Tail]:
         """Of classes with the same members, one stands for all. The others are filled in after it."""
-        kept: dict[int, int] = {}
+        kept: dict[int, Tail] = {}
         always = self._regular.always
         for place in places:
-            new = int(self.beliefs.objects[place])
-            if not any((predicate, old) in always(new) and (predicate, new) in always(old) for old in kept):
-                kept[new] = place
+            new, tail = int(self.beliefs.objects[place]), self.tail(place)
+            for old, first in kept.items():
+                if (predicate, old) in always(new) and (predicate, new) in always(old):
+                    kept[old] = first._replace(same=(*first.same, tail.object))
+                    break
+            else:
+                kept[new] = tail
         return list(kept.values())

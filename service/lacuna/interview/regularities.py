@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
-from lacuna.kb.relation import Ids
+from lacuna.kb.relation import Ids, distinct
 from lacuna.kb.terms import OWL, RDF_TYPE, RDFS, is_blank
 from lacuna.profile.constraints.hierarchy import hierarchy_of, values_of
 from lacuna.profile.peers import MIN_PEERS
@@ -15,7 +15,7 @@ from lacuna.profile.profile import Profile
 from lacuna.profile.usage import tally
 from lacuna.profile.vocabularies import gives_classes
 
-_MIN_NARROWER_FACTS = 20
+_MIN_FACTS = 20
 _MAX_CROWD = 64
 """A pair that more predicates record, such as a row and "true" in a wide table, shows nothing."""
 
@@ -36,7 +36,21 @@ class Regularities:
         self._owner = ref(profile)  # Or the cache would keep its own key alive.
         self.typing = sorted({profile.speaker(p.id) for p in profile.knowledge if gives_classes(p.term)})
         """The predicates that give classes."""
+        self._ranges: dict[int, set[int]] = {}
         self._shared: dict[int, tuple[Ids, dict[tuple[int, int], int]]] = {}
+
+    def fits(self, predicate: int, value: int) -> bool:
+        """False if a value has classes, and none that any of the predicate's many values has."""
+        profile = self._profile
+        facts = profile.merged(predicate)
+        if not self.typing or len(facts) < _MIN_FACTS:
+            return True
+        if predicate not in self._ranges:
+            self._ranges[predicate] = set(
+                distinct(values_of(profile.types, facts.distinct_objects)[1]).tolist()
+            )
+        own = values_of(profile.types, np.array([value]))[1].tolist()
+        return not own or not self._ranges[predicate] or not self._ranges[predicate].isdisjoint(own)
 
     def shared(self, class_: int) -> tuple[Ids, dict[tuple[int, int], int]]:
         """A class's members, and the facts that at most one of them lacks, with how many have each."""
@@ -86,7 +100,7 @@ class Regularities:
         both = (table.T @ table).tocoo()
         whole = (both.data == sizes[both.row]) & (both.row != both.col)
         for low, high in zip(both.row[whole].tolist(), both.col[whole].tolist(), strict=True):
-            if sizes[low] >= _MIN_NARROWER_FACTS or (speakers[low], speakers[high]) in self.declared:
+            if sizes[low] >= _MIN_FACTS or (speakers[low], speakers[high]) in self.declared:
                 found[speakers[low]].append(speakers[high])
         return dict(found)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from lacuna.interview.regularities import regularities_of
 from lacuna.kb.terms import as_literal
 from lacuna.profile.labels import naming_of
 from lacuna.profile.peers import MIN_PEERS
+from lacuna.profile.usage import NEARLY_ALL
 
 TYPING = 0.5
 """The work of typing one value, in questions."""
@@ -31,7 +33,7 @@ def plan_every_slot(shortlist: Shortlist, dossier: Dossier) -> tuple[list[Plan],
     """One question for each slot that may have another value, and the number of values expected in all."""
     slots = _Slots(shortlist, dossier)
     found = list(filter(None, map(slots.plan, slots.open)))
-    return [plan for plan, _ in found], sum(expected for _, expected in found)
+    return slots.needed_first([plan for plan, _ in found]), sum(expected for _, expected in found)
 
 
 class _Slots:
@@ -47,7 +49,8 @@ class _Slots:
         self._values = self._count_values()
         self._empty = (self._whole(dossier.no) | self._evidence.absent) - self._values.keys()
         classes = [class_ for _, class_ in classes_in(profile, self._evidence.facts)]
-        self._outlook = self._census.outlook(self._evidence.subject, classes, self._values, self._empty)
+        self._look = partial(self._census.outlook, self._evidence.subject, classes, empty=self._empty)
+        self._outlook = self._look(self._values)
 
     @property
     def open(self) -> list[int]:
@@ -84,8 +87,7 @@ class _Slots:
         if further:
             absurd = not with_more and (alike >= MIN_PEERS or not is_knowledge)
         else:
-            is_derived = bool(options) and options[0].probability >= LIKELY
-            absurd = (not with_more or with_more < ABSURD * alike) and not is_derived
+            absurd = not with_more or with_more < ABSURD * alike
         if absurd and not due:
             return None
 
@@ -114,6 +116,26 @@ class _Slots:
             peers=(round(with_more), round(alike)),
         )
         return self._in_turn(plan, number), expected
+
+    def needed_first(self, plans: list[Plan]) -> list[Plan]:
+        """Put before the best question one that it presupposes, as a place of death does a date of death."""
+        before, number = self._outlook, self._census.numbers.__getitem__
+
+        def in_doubt(plan: Plan) -> bool:
+            slot = number(plan.slot)
+            rare = MIN_PEERS <= before.with_more[slot] < NEARLY_ALL * before.alike[slot]
+            return bool(rare) and plan.turn == Turn.REST and not plan.further
+
+        best = min(plans, key=lambda plan: (plan.turn, -plan.worth), default=None)
+        if not best or not in_doubt(best):
+            return plans
+        after = self._look({**self._values, number(best.slot): 0})
+        needed = after.with_more >= (1 - ABSURD) * after.alike
+        needed &= before.with_more > before.with_more[number(best.slot)]
+        return [
+            plan._replace(turn=Turn.NEEDED) if needed[number(plan.slot)] and in_doubt(plan) else plan
+            for plan in plans
+        ]
 
     def _in_turn(self, plan: Plan, number: int) -> Plan:
         predicate, last = plan.slot.predicate, next(reversed(self._dossier.yes), None)

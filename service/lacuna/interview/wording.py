@@ -70,6 +70,7 @@ class Wording:
         claims += map(self._start, derivations)
         terms = [self._evidence.entity, *(t for said in claims for t in (self._term(said), said.object))]
         terms += [t for d in derivations for t in (*d.rule.predicates, *d.rule.constants)]
+        terms += [class_ for plan in plans for tail in plan.tails for class_ in tail.same]
         terms += [class_ for wanted in inputs if wanted for class_ in wanted.classes]
         self.labels = dict(find_labels(list(dict.fromkeys(filter(None, terms)))))
         self._entity = self._name_entity()
@@ -124,7 +125,8 @@ class Wording:
 
     def _options(self, plan: Plan) -> list[Option]:
         """Options with the same name are told apart by their terms."""
-        names, prefixes = [self._name(tail.object) for tail in plan.tails], self._snapshot.catalog.prefixes
+        prefixes = self._snapshot.catalog.prefixes
+        names = [" and ".join(dict.fromkeys(map(self._name, (t.object, *t.same)))) for t in plan.tails]
         return [
             Option(
                 object=tail.object,

@@ -18,14 +18,13 @@ def test_sparse_sums_equal_dense_ones(seed, monkeypatch):
     table, _ = feature_table(profile).leave_out(profile.snapshot.find(facts[0][0]))
     dense = np.delete(table.by_entity.toarray(), table.left_out, axis=0)
     given = random.choice(len(table.counts), 100, replace=False)
-    weights = random.random(len(given))
 
     def factor(answer, candidate, both):
         return np.log((answer - both + 1) / (candidate + 2))
 
     counts = dense.sum(axis=0)
-    expected = weights @ factor(counts[given, None], counts, dense[:, given].T @ dense)
-    assert table.sum_factors(given, factor, weights) == pytest.approx(expected)
+    expected = factor(counts[given, None], counts, dense[:, given].T @ dense).sum(axis=0)
+    assert table.sum_factors(given, factor) == pytest.approx(expected)
     assert (feature_table(profile).by_feature.data == 1).all()
 
 

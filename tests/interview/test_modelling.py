@@ -200,9 +200,9 @@ def test_the_regression_equals_a_dense_one_without_the_entity(profile):
     given = np.r_[sorted(evidence.present), evidence.yes[table.is_fact[evidence.yes]], evidence.no]
     means, answers = dense.mean(axis=0), ~np.isin(given, evidence.no)
     centred = dense[:, given] - means[given]
-    slopes = np.linalg.solve(centred.T @ centred + len(dense) / 20 * np.eye(len(given)), centred.T @ dense)
+    slopes = np.linalg.solve(centred.T @ centred + len(dense) / 100 * np.eye(len(given)), centred.T @ dense)
     found = weigh(population, Situation.of(population, evidence)).of_facts(np.arange(len(means)))
-    assert found[:, 6] == pytest.approx(means + (answers - means[given]) @ slopes, abs=1e-5)
+    assert found[:, 5] == pytest.approx(means + (answers - means[given]) @ slopes, abs=1e-5)
 
 
 def test_a_sample_keeps_rare_predicates(monkeypatch):

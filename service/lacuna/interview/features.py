@@ -114,36 +114,32 @@ class FeatureTable:
             holders.eliminate_zeros()
         return holders @ self.by_entity
 
-    def values_held(self, predicate: int) -> Counts:
-        """For each entity that has a predicate, how many values it has."""
-        column = slice(*self.num_values.indptr[predicate : predicate + 2])
-        held: Counts = self.num_values.data[column][self.num_values.indices[column] != self.left_out]
-        return held
-
-    def sum_factors(self, given: Features, factor: Factor, weights: Floats | None = None) -> Floats:
-        """For every candidate feature, the weighted sum of `factor` over the given features.
+    def sum_factors(self, given: Features, factor: Factor) -> Floats:
+        """For every candidate feature, the sum of `factor` over the given features.
 
         Most pairs of features never meet, and their factor depends on the two counts alone. So it is worked
         out once for each distinct count, and then corrected for the pairs that do meet.
         """
         sizes, size_index = self._sizes
-        weights = np.ones(len(given)) if weights is None else weights
         by_size, corrections = np.zeros(len(sizes)), np.zeros(len(self.counts))
         for block in _blocks(self.reach[given] + len(sizes)):
             counts = self.counts[given[block]]
             # Two features that are too common to avoid each other get their least overlap in place of 0.
             least = np.maximum(counts[:, None] + sizes - self.num_entities, 0)
             apart = factor(counts[:, None], sizes, least)
-            by_size += (weights[block, None] * apart).sum(axis=0)
+            by_size += apart.sum(axis=0)
             both = self.together(given[block]).tocoo()
             met = factor(counts[both.row], self.counts[both.col], both.data.astype(np.int64))
-            change = (met - apart[both.row, size_index[both.col]]) * weights[block][both.row]
+            change = met - apart[both.row, size_index[both.col]]
             corrections += np.bincount(both.col, change, len(corrections))
         total: Floats = by_size[size_index] + corrections
         return total
 
     def _rows(self, feature: int) -> NDArray[np.integer]:
-        return self.by_feature.indices[self.by_feature.indptr[feature] : self.by_feature.indptr[feature + 1]]
+        rows: NDArray[np.integer] = self.by_feature.indices[
+            slice(*self.by_feature.indptr[feature : feature + 2])
+        ]
+        return rows
 
     @cached_property
     def _left_out_features(self) -> Features:

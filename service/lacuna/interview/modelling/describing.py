@@ -14,8 +14,8 @@ from lacuna.interview.modelling.situation import MAX_LINKS, OBJECT, Situation, v
 from lacuna.interview.modelling.weighing import NUM_MIXTURES, NUM_MODELS, weigh
 from lacuna.kb.relation import Floats, among, distinct
 
-_BLEND = np.array([0.15, 0.25, 0.1, 0.15, 0, 0.1, 0.25, 0])
-_RELATION_BLEND = np.array([0.15, 0.3, 0.1, 0.15, 0.2, 0, 0.1, 0])
+_BLEND = np.array([0.15, 0.1, 0, 0.05, 0, 0.15, 0.55, 0])
+_RELATION_BLEND = np.array([0.15, 0.2, 0, 0.1, 0.2, 0, 0.35, 0])
 _ROOM, _NEAR_ROOM, EXCESS = range(NUM_MODELS, NUM_MODELS + 3)
 _LOWEST, _HIGHEST = 1e-4, 0.98
 

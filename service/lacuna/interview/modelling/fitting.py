@@ -1,7 +1,7 @@
 """Fit the question model on simulated interviews of the KB's own entities."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from lacuna.interview.modelling.paths import Paths
 from lacuna.interview.modelling.population import STUB, Population, build_population, population_of
 from lacuna.interview.modelling.question_model import QuestionModel
 from lacuna.interview.modelling.simulating import Examples, Subject, simulate
-from lacuna.kb.relation import Counts, Ids, Relation, among
+from lacuna.kb.relation import Counts, Ids, Mask, Relation, among
 from lacuna.predict.graph import Graph
 from lacuna.predict.signals.stored import WeightedRule
 from lacuna.predict.trees import Trees, fit_trees
@@ -125,8 +125,9 @@ def _fit_numbers(examples: Examples, num_entities: int) -> Trees:
     rows, found = examples.rows[examples.found > 0], examples.found[examples.found > 0]
     if len(found) < _LEAST_INTERVIEWS:
         return Trees.none()
-    options = _options(len(found), num_entities, 60) | {"leaves": 8, "objective": "poisson"}
-    return fit_trees(rows, found, offsets=np.log(rows[:, EXCESS].astype(float)), rate=0.15, **options)
+    options: dict[str, Any] = _options(len(found), num_entities, 60) | {"leaves": 8, "objective": "poisson"}
+    labels = cast(Mask, found)  # This objective takes counts.
+    return fit_trees(rows, labels, offsets=np.log(rows[:, EXCESS].astype(float)), rate=0.15, **options)
 
 
 def _options(num_rows: int, num_entities: int, most_rounds: int) -> dict[str, Any]:
@@ -134,6 +135,7 @@ def _options(num_rows: int, num_entities: int, most_rounds: int) -> dict[str, An
     return {
         "rounds": min(most_rounds, 10 + num_entities // 4),
         "min_data_in_leaf": 20 + 2 * num_rows // num_entities,
+        "leaves": 20,
         "lambda_l2": 50.0,
         "feature_fraction": 0.5,
         "num_threads": 1,

@@ -79,7 +79,8 @@ class Population:
         """The keys of up to `limit` facts of each predicate."""
         starts = self.ranked_starts[predicates]
         places = starts[:, None] + np.arange(limit)
-        return self.ranked[places[places < self.ranked_starts[predicates + 1, None]]]
+        keys: Counts = self.ranked[places[places < self.ranked_starts[predicates + 1, None]]]
+        return keys
 
     def member(self, row: int | None) -> int:
         """A row's place in the sample, or -1."""

@@ -61,8 +61,7 @@ def propose(
     focus: Features,
 ) -> Proposals:
     """A shortlist of unsettled facts, with `size` of them if there are so many."""
-    table, facts = situation.table, varied(situation.facts, MAX_LINKS)
-    shared = (found := table.find(facts >> 32, facts & OBJECT))[found >= 0]
+    table, shared = situation.table, situation.features(varied(situation.facts, MAX_LINKS))
     shared = shared[np.argsort(table.all_counts[shared], kind="stable")[:_MAX_PEER_FACTS]]
     found = _Found(
         np.zeros(_SLOTS, np.int64),
@@ -125,7 +124,8 @@ def _shortlist(found: _Found, situation: Situation, size: int, focus: Features) 
     leading = np.argsort(-promise[rows] / (1 + ranks / _TAILS), kind="stable")[:size]
     kept = ranks < tails[predicates]
     kept[leading] = True
-    return rows[kept] + 1
+    shortlist: Features = rows[kept] + 1
+    return shortlist
 
 
 @inlined
@@ -192,7 +192,7 @@ def _add_rules(
         first, middle = links[link] >> 32, links[link] & OBJECT
         low = first_at_least(paths.firsts, 0, len(paths.firsts), first)
         for rule in range(low, first_at_least(paths.firsts, low, len(paths.firsts), first + 1)):
-            head, second = np.int64(speakers[paths.heads[rule]]), np.int64(paths.seconds[rule])
+            head, second = np.int64(speakers[paths.heads[rule]]), paths.seconds[rule]
             start, stop = (0, 1) if second < 0 else neighbours(index, middle, second)
             if head < 0 or stop - start > _MAX_ENDS:
                 continue

@@ -63,7 +63,7 @@ def simulate(
                 interview.ask_relation(predicates[0])
         if not len(keys):
             break
-        number = random.integers(1, pace + 1)
+        number = int(random.integers(1, pace + 1))
         if with_choices and random.random() < 0.8:
             for options in _choices(keys[order], np.exp(-np.logaddexp(0, -odds[order])), (number + 1) // 2):
                 interview.ask_choice(options)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lacuna.interview.evidence import Evidence
-from lacuna.interview.features import FeatureTable
+from lacuna.interview.features import Features, FeatureTable
 from lacuna.interview.modelling.population import Population
 from lacuna.kb.relation import Counts, Mask, pair_keys
 
@@ -58,6 +58,11 @@ class Situation(NamedTuple):
         """The predicates that have a value which is yet to be named."""
         unnamed: Mask = self.present & (self.num_values == 0)
         return unnamed
+
+    def features(self, keys: Counts) -> Features:
+        """Of those facts that are in the table."""
+        found = self.table.find(keys >> 32, keys & OBJECT)
+        return found[found >= 0]
 
     def links(self, population: Population) -> Counts:
         """Where the entity's facts lead in the graph, either way, as ascending keys of a step and a term."""

@@ -5,7 +5,8 @@
 | 0-2 | A mixture: the entity is a noisy copy of one in the KB. The answers count fully, less, and least |
 | 3 | As 1, but an entity with many facts, which matches much by luck, weighs less |
 | 4 | The entities with the confirmed relations and few others |
-| 5-6 | Linear regression of each feature on the answered ones, as in EASE, with a weak and a strong ridge |
+| 5 | Linear regression of each feature on the answered ones, as in EASE |
+| 6 | The same with the weights of model 2. It makes up for the answers that those entities do not match |
 | 7 | The mean share of the feature among the holders of each confirmed one |
 """
 
@@ -16,19 +17,20 @@ import numpy as np
 from lacuna.compiled import compiled
 from lacuna.interview.features import Features
 from lacuna.interview.modelling.population import Holders, Population, Singles
-from lacuna.interview.modelling.situation import OBJECT, Situation, thinned, varied
-from lacuna.kb.relation import Counts, Floats, distinct
+from lacuna.interview.modelling.situation import Situation, thinned, varied
+from lacuna.kb.relation import Counts, Floats, Ids, Mask, distinct
 
 NUM_MODELS, NUM_MIXTURES = 8, 5
-_SOFT = 2
+_SOFT, _LINEAR, _LOCAL, _SHARE = 2, 5, 6, 7
 _NOISE = 0.3
 """The share of a copy's answers that are those of any entity."""
 _SAME_RELATION = 0.7
 """The share of that noise which keeps to the entities with the same relation."""
 _TEMPERS = np.array([1, 0.4, 0.15, 0.4])
 """How far each of many answers counts, since they repeat each other. A single one counts fully."""
-_RIDGES, _FULL_RIDGE_SIZE = np.array([15.0, 150.0]), 3000
-"""In entities. A smaller KB gets less."""
+_RIDGE, _RIDGE_SHARE = 30.0, 0.01
+"""In entities, and as a share of them. The lower holds."""
+_LOCAL_RIDGE, _LOCAL_MEMBERS = 10.0, 4000
 _MISS, _EXTRA = 2.5, 0.8
 """For model 4: what a missing relation and a further one take from the log weight."""
 _MAX_FACTS, _MAX_DENIED, _MAX_RELATIONS, _MAX_STEPS = 48, 128, 64, 16
@@ -63,17 +65,16 @@ class Weights(NamedTuple):
         sums, tallies = _sum_holders(self.holders, columns, known, self.members, self.left_out)
         size = max(len(self.members) - (self.left_out >= 0), 1)
         sums[:, :NUM_MIXTURES] /= self.totals[:NUM_MIXTURES] + _DOUBT
-        sums[:, 5:7] += tallies[0, :, None] / size * (1 - self.totals[5:7])
+        sums[:, _LINEAR] += tallies[0] / size * (1 - self.totals[_LINEAR])
+        sums[:, _LOCAL] += sums[:, _SOFT]
         return sums, tallies
 
 
 def weigh(population: Population, situation: Situation) -> Weights:
     """The work is bounded: of very many answers, only some are read."""
     table, left_out = situation.table, population.member(situation.table.left_out)
-    facts, denied = (
-        (found := table.find(keys >> 32, keys & OBJECT))[found >= 0]
-        for keys in (varied(situation.facts, _MAX_FACTS), varied(situation.denied, _MAX_DENIED))
-    )
+    facts = situation.features(varied(situation.facts, _MAX_FACTS))
+    denied = situation.features(varied(situation.denied, _MAX_DENIED))
     present = np.flatnonzero(situation.present)
     present = distinct(np.concatenate([thinned(present, _MAX_RELATIONS), table.predicates[facts]]))
     incoming = len(table.objects) + thinned(distinct(situation.incoming >> 32), _MAX_STEPS)
@@ -90,19 +91,37 @@ def weigh(population: Population, situation: Situation) -> Weights:
     pulls[:, :4] = _log_ratios(shares, is_yes, parents, len(present), len(incoming))[:, None] * tempers
     pulls[:, 4] = np.where(is_yes, _MISS / 2, -_MISS)
     pulls[: len(present), 4] = _MISS + _EXTRA
-    ridges = _RIDGES * min(size / _FULL_RIDGE_SIZE, 1)
-    scatter = together - np.outer(counts, counts) / size + ridges[:, None, None] * np.eye(len(columns))
-    pulls[:, 5:7] = np.linalg.solve(scatter, (is_yes - counts / size)[None, :, None])[:, :, 0].T
-    pulls[:, 7] = is_yes / (counts + 1) / max(is_yes.sum(), 1)
+    ridge = min(_RIDGE, _RIDGE_SHARE * size)
+    pulls[:, _LINEAR] = _slopes(together, size, is_yes - counts / size, ridge)
+    pulls[:, _SHARE] = is_yes / (counts + 1) / max(is_yes.sum(), 1)
 
     slopes = np.zeros((3, NUM_MODELS), np.float32)
     slopes[0, 3], slopes[1, 4], slopes[2, :4] = -0.4 * len(facts) ** 0.7, -_EXTRA, -2
     members = population.sizes @ slopes
     totals = _add_pulls(population.holders, columns, pulls, members, left_out)
+    _regress_locally(population.holders, columns, is_yes, members, max(totals[_SOFT], 1))
     return Weights(population.holders, members, totals, left_out)
 
 
-def _log_ratios(shares: Floats, is_yes: np.ndarray, parents: Counts, first: int, num_steps: int) -> Floats:
+def _slopes(together: Floats, total: float, surprises: Floats, ridge: float) -> Floats:
+    """The answers' weights in a ridge regression. `surprises` has each answer less its mean."""
+    counts = together.diagonal()
+    scatter = together - np.outer(counts, counts / total) + ridge * np.eye(len(counts))
+    return np.asarray(np.linalg.solve(scatter, surprises), np.float64)
+
+
+def _regress_locally(
+    holders: Holders, columns: Features, is_yes: Mask, members: Singles, total: float
+) -> None:
+    """Fill in what the local regression adds to the soft mixture."""
+    weights, entries, latest, together = _weigh_together(holders, columns, members, total / _LOCAL_MEMBERS)
+    total = max(float(weights.sum()), 1)
+    means, typical = together.diagonal() / total, float(weights @ weights) / total
+    slopes = _slopes(together, total, is_yes - means, _LOCAL_RIDGE * (typical + 0.06))
+    _apply_slopes(weights, entries, latest, slopes, float(slopes @ means), members)
+
+
+def _log_ratios(shares: Floats, is_yes: Mask, parents: Counts, first: int, num_steps: int) -> Floats:
     """For each column, the log of how much likelier its answer is from a copy of one of its holders.
 
     The confirmed facts start at `first`, and `parents` has the columns of their relations.
@@ -161,6 +180,53 @@ def _add_pulls(
                 members[member, model] = 0
             totals[model] += members[member, model]
     return totals
+
+
+@compiled
+def _weigh_together(
+    holders: Holders, columns: Features, members: Singles, least: float
+) -> tuple[Floats, Ids, Ids, Floats]:
+    """The soft mixture's weights, the members' chains of columns, and the weight of each pair of columns.
+
+    Members that weigh less than `least` are pooled: one stands for a run of them.
+    """
+    weights, pooled = np.zeros(len(members)), 0.0
+    for member in range(len(members)):
+        if members[member, _SOFT] >= least:
+            weights[member] = members[member, _SOFT]
+        else:
+            pooled += members[member, _SOFT]
+            if pooled >= least:
+                weights[member], pooled = least, pooled - least
+    # An entry is a column and the member's entry before it. A chain ends in entry 0.
+    num_entries = 1
+    for column in columns:
+        num_entries += min(holders.starts[column + 1] - holders.starts[column], _LOCAL_MEMBERS + 1)
+    entries, latest = np.empty((num_entries, 2), np.int32), np.zeros(len(members), np.int32)
+    together, size = np.zeros((len(columns), len(columns))), 1
+    for row, column in enumerate(columns):
+        for member in holders.members[holders.starts[column] : holders.starts[column + 1]]:
+            if weights[member]:
+                entries[size, 0], entries[size, 1], latest[member] = row, latest[member], size
+                entry, size = size, size + 1
+                while entry:
+                    together[row, entries[entry, 0]] += weights[member]
+                    entry = entries[entry, 1]
+        for other in range(row):
+            together[other, row] = together[row, other]
+    return weights, entries, latest, together
+
+
+@compiled
+def _apply_slopes(
+    weights: Floats, entries: Ids, latest: Ids, slopes: Floats, mean: float, members: Singles
+) -> None:
+    for member in range(len(members)):
+        entry, score = latest[member], -mean
+        while entry:
+            score += slopes[entries[entry, 0]]
+            entry = entries[entry, 1]
+        members[member, _LOCAL] = weights[member] * score
 
 
 @compiled

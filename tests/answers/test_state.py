@@ -35,5 +35,5 @@ def test_a_step_replaces_answers_and_closes_predicates_while_it_stands():
 
 def test_an_overruled_answer_stays_on_record_and_does_not_count():
     state = Answers().after([answer(0, "no"), answer(1, "yes", session="review", overrules=[0])], 1)
-    assert (len(state.of("s")), state.overruled) == (1, {0})
+    assert [state.is_overruled(each) for each in state.of("s")] == [True]
     assert state.verdicts("p") == state.about("a").verdicts("p") == {("a", "b"): True}

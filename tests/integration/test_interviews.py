@@ -174,6 +174,13 @@ def test_new_entities_known_ones_and_two_processes(people, neo4j):
     assert facts_of(interviews.undo(known.id)) == set()
     assert read_answers(people.store).verdicts(f"{V}citizenOf")[known.entity, None] is False
 
+    people.constraints.add("at_most", f"{V}born", n=1)
+    rivals = [interviews.start(f"{PEOPLE}cy", who=who).id for who in ("ann", "bo")]
+    for id, date in zip(rivals, ("1900-01-01", "1901-01-01"), strict=True):
+        interviews.volunteer(id, "born", values=[{"text": date}])
+    held = interviews.commit(rivals[0])
+    assert (held.added, [fact.disputed for fact in held.facts]) == (0, [True])
+
     waiting = interviews.start("Person 3", open_with={"predicate": "likes", "object": f"{V}hobby0"})
     people.change(add=[(waiting.entity, f"{V}likes", waiting.question.object)])
     question = interviews.show(waiting.id, refit="never").question

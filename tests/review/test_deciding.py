@@ -2,13 +2,14 @@ import pytest
 
 from lacuna.answers.events import Answer, Commit, Undo
 from lacuna.answers.state import Answers
+from lacuna.confidence.audits.agreement import Agreement
 from lacuna.errors import InputError
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import OWL
 from lacuna.profile.building import profile_of
 from lacuna.review.deciding import plan_decisions
 from lacuna.review.models import DecisionRequest
-from lacuna.review.standing import Agreement, Standing
+from lacuna.review.standing import Standing
 
 FACTS = [
     ("x", "parent", "y"),

@@ -22,7 +22,7 @@ def read_history(state: Answers) -> list[Change]:
     """All commits and reverts, oldest first."""
     history = []
     standing: dict[str, list[Change]] = defaultdict(list)
-    for number, event in enumerate(state._log.events[: state.num_events]):
+    for number, event in enumerate(state.events()):
         if not isinstance(event, Commit | Revert):
             continue
         if isinstance(event, Commit):

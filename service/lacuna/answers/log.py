@@ -25,8 +25,6 @@ class Log:
         """The answers with this subject or object, and the steps that introduce it or close a predicate."""
         self.completing: Index = defaultdict(list)
         """By predicate, the steps that say that it has no more values."""
-        self.rulings: list[int] = []
-        """The answers that overrule others."""
         self.overruled_by: defaultdict[int, list[int]] = defaultdict(list)
         self.opened: list[int] = []
         self.opened_by_key: Index = defaultdict(list)
@@ -49,7 +47,7 @@ class Log:
 
     def stands(self, number: int, end: int) -> bool:
         """Whether the events before `end` have this one, and neither undo nor replace it."""
-        if number >= end or self.is_undone(number, end):
+        if number >= end or self._undone_by.get(number, end) < end:
             return False
         steps = self._replaced_by.get(number)
         return not steps or not any(self.stands(step, end) for step in steps)
@@ -62,7 +60,6 @@ class Log:
             case Answer():
                 _file(self.by_predicate, [event.predicate], number)
                 _file(self.by_term, {event.subject, event.object}, number)
-                self.rulings += [number] * bool(event.overrules)
                 for overruled in event.overrules:
                     self.overruled_by[overruled].append(number)
             case Step():

@@ -38,16 +38,6 @@ class Answers:
         """By session, the facts of each answer that is committed and not reverted."""
         return _Groups(self._log.by_session, self._committed)
 
-    @cached_property
-    def rulings(self) -> Mapping[int, list[int]]:
-        """What each standing answer overrules, if anything."""
-        events = (self._log.events[n] for n in self._log.rulings if self._log.stands(n, self.num_events))
-        return {event.number: event.overrules for event in events if isinstance(event, Answer)}
-
-    @cached_property
-    def overruled(self) -> frozenset[int]:
-        return frozenset(number for numbers in self.rulings.values() for number in numbers)
-
     @property
     def num_opened(self) -> int:
         """How many interviews were begun, deleted ones included."""
@@ -58,6 +48,10 @@ class Answers:
 
     def steps(self, session: str) -> list[Step]:
         return self._standing(self._log.by_session, session, Step)
+
+    def events(self) -> list[Event]:
+        """The whole ledger. An event's number is its place."""
+        return self._log.events[: self.num_events]
 
     def history(self, session: str) -> list[Event]:
         """All the events of a session, whether they stand or not."""
@@ -108,8 +102,7 @@ class Answers:
 
     def _standing(self, index: Index, key: str, kind: type[Kind]) -> list[Kind]:
         log, end = self._log, self.num_events
-        events = (log.events[number] for number in index.get(key, ()) if log.stands(number, end))
-        return [event for event in events if type(event) is kind]
+        return [e for n in index.get(key, ()) if type(e := log.events[n]) is kind and log.stands(n, end)]
 
     def _answers(self, index: Index) -> Mapping[str, dict[int, Answer]]:
         return _Groups(index, lambda key: {a.number: a for a in self._standing(index, key, Answer)})

@@ -1,31 +1,18 @@
 """Commits and reverts of any session."""
 
-from functools import partial
-
-from lacuna.answers.commits import commit_answers, revert_answers
-from lacuna.answers.state import Answers, Claim
-from lacuna.confidence.audits.verdicts import with_twins
+from lacuna.answers.commits import revert_answers
+from lacuna.confidence.audits.agreement import commit_agreed
 from lacuna.kb.store import Store
 from lacuna.review.listing import find_session
 from lacuna.review.models import Changed, CommitRequest, RevertRequest
-from lacuna.review.standing import Standing, current_standing, standing_of
+from lacuna.review.standing import Standing, current_standing
 
 
 def commit(store: Store, request: CommitRequest) -> Changed:
     """Add staged facts to the KB, with their twins. Each session is one commit, made wholly or not at all."""
     standing = current_standing(store)
-    agreement = standing.agreement
-
-    def verdicts(state: Answers, predicate: str) -> dict[Claim, bool]:
-        states = standing_of(state, agreement).states
-        return {
-            (answer.subject, answer.object): True
-            for answer in state.by_predicate[predicate].values()
-            if states[answer.number] in ("staged", "accepted", "committed")
-        }
-
-    sessions, restate = _to_commit(standing, request), partial(with_twins, agreement.profile)
-    added = sum(commit_answers(store, each, request.who, restate, verdicts).added for each in sessions)
+    sessions = _to_commit(standing, request)
+    added = sum(commit_agreed(store, standing.agreement, each, request.who).added for each in sessions)
     return _changed(store, sessions, added=added)
 
 

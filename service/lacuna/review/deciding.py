@@ -6,22 +6,14 @@ from typing import NamedTuple
 
 from lacuna.answers.events import Answer, Event, Undo, Verdict
 from lacuna.answers.ledger import now, write_events
+from lacuna.confidence.audits.agreement import Positions, Statement, statement_of
 from lacuna.errors import InputError, NotFoundError
 from lacuna.kb.facts import resolve_triples
 from lacuna.kb.store import Store
 from lacuna.kb.terms import Triple, is_literal
 from lacuna.review.listing import find_session, labels_in, said
 from lacuna.review.models import Decided, DecisionRequest, Withdrawn, WithdrawRequest
-from lacuna.review.standing import (
-    REVIEW,
-    Positions,
-    Standing,
-    Statement,
-    current_standing,
-    standing_of,
-    statement_of,
-    states_fact,
-)
+from lacuna.review.standing import REVIEW, Standing, current_standing, standing_of, states_fact
 
 
 class _Ruling(NamedTuple):

@@ -9,6 +9,7 @@ from lacuna.answers.events import Answer
 from lacuna.answers.history import read_history
 from lacuna.answers.ledger import read_answers
 from lacuna.answers.state import Answers
+from lacuna.confidence.audits.agreement import statement_of
 from lacuna.errors import InputError, NotFoundError, did_you_mean
 from lacuna.kb.store import Store
 from lacuna.kb.terms import spellings
@@ -29,7 +30,7 @@ from lacuna.review.models import (
     SessionPage,
     State,
 )
-from lacuna.review.standing import REVIEW, Standing, current_standing, statement_of
+from lacuna.review.standing import REVIEW, Standing, current_standing
 
 Item = TypeVar("Item", bound=Numbered)
 

@@ -7,6 +7,7 @@ from typing import IO
 from lacuna.answers.commits import revert_answers
 from lacuna.answers.events import NewAnswer
 from lacuna.answers.ledger import close_session, read_answers, record_answers, undo_answers
+from lacuna.confidence.audits.agreement import agreement_of, commit_agreed
 from lacuna.confidence.audits.describing import describe, open_questions, standing_of
 from lacuna.confidence.audits.models import (
     AnswersRequest,
@@ -23,7 +24,6 @@ from lacuna.confidence.audits.models import (
     WhoRequest,
 )
 from lacuna.confidence.audits.records import Audit, remove_audit, require_audit
-from lacuna.confidence.audits.verdicts import commit_with_twins
 from lacuna.errors import InputError
 from lacuna.exchange.reading import Document, Reading
 from lacuna.exchange.tables.options import TableOptions
@@ -49,9 +49,9 @@ def undo_audit(store: Store, id: str, request: UndoRequest) -> Undone:
 
 
 def commit_audit(store: Store, id: str, request: WhoRequest) -> Committed:
-    """Add the facts that anyone answered "yes" and nobody "no", each with its twins."""
+    """Add the facts that anyone answered "yes" and that no answer contradicts, each with its twins."""
     audit = require_audit(store, id)
-    written = commit_with_twins(store, current_profile(store), audit.session, request.who)
+    written = commit_agreed(store, agreement_of(store, current_profile(store)), audit.session, request.who)
     return Committed(**dict(describe(store, audit, request.who)), added=written.added, removed=0)
 
 

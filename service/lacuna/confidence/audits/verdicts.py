@@ -1,16 +1,12 @@
 """What the ledger says of a predicate, whichever of its twins was asked about."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from lacuna.answers.commits import commit_answers
 from lacuna.answers.state import Answers, Claim, reconcile
 from lacuna.kb.relation import Ids, Mask, Relation, among
-from lacuna.kb.store import Store
 from lacuna.kb.terms import Triple, is_literal
-from lacuna.kb.writer import Written
 from lacuna.profile.profile import Profile
 
 
@@ -93,12 +89,6 @@ def with_twins(profile: Profile, fact: Triple) -> list[Triple]:
         if not (inverse and is_literal(object_))
     ]
     return list(dict.fromkeys([fact, *twins]))
-
-
-def commit_with_twins(store: Store, profile: Profile, session: str, who: str) -> Written:
-    """Add the facts that the session has a "yes" to and nobody a "no", each with its twins."""
-    restate = partial(with_twins, profile)
-    return commit_answers(store, session, who, restate, lambda state, head: verdicts_of(state, profile, head))
 
 
 def completed(answers: Answers, profile: Profile, predicate: str) -> tuple[Ids, Ids]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from lacuna.answers.events import Answer, Step
 from lacuna.answers.ledger import read_answers
-from lacuna.confidence.audits.verdicts import verdicts_of
+from lacuna.confidence.audits.agreement import Agreement, Positions, agreement_of, statement_of
 from lacuna.interview.sessions.models import (
     InputReply,
     InputRequest,
@@ -46,7 +46,11 @@ def describe_turn(
 ) -> TurnReply:
     """Without the history, so that a reply does not grow with the interview."""
     last = interview.steps[-1].question
-    facts = _facts(profile, interview, (answer for answer in interview.answers if answer.question == last))
+    facts = _facts(
+        agreement_of(store, profile),
+        interview,
+        (answer for answer in interview.answers if answer.question == last),
+    )
     outlook = turn.model_dump(include={"known", "expected_remaining", "suggest_stop"})
     return TurnReply(
         **_header(interview),
@@ -66,7 +70,7 @@ def describe(store: Store, profile: Profile, interview: Interview, reply: TurnRe
         if type(event) is Answer and event.origin != "filled":
             given[event.question].append(event)
     steps = [_step(step, given[step.question]) for step in interview.acts]
-    facts = _facts(profile, interview, interview.answers)
+    facts = _facts(agreement_of(store, profile), interview, interview.answers)
     terms = [*_terms(facts), *(term for s in steps for term in (s.predicate, *s.objects, *s.denied))]
     labels = reply.labels | labels_for(store, profile, terms, interview.names)
     return InterviewReply(**dict(reply) | {"labels": labels}, answers=steps, facts=facts)
@@ -129,18 +133,22 @@ def _tally(interview: Interview) -> InterviewTally:
     )
 
 
-def _facts(profile: Profile, interview: Interview, answers: Iterable[Answer]) -> list[InterviewFact]:
+def _facts(agreement: Agreement, interview: Interview, answers: Iterable[Answer]) -> list[InterviewFact]:
     facts = list(filter(is_fact, answers))
-    about = {subject: interview.ledger.about(subject) for subject in {fact.subject for fact in facts}}
-    verdicts = {
-        (subject, predicate): verdicts_of(about[subject], profile, predicate)
-        for subject, predicate in {(fact.subject, fact.predicate) for fact in facts}
+    restated = [statement for fact in facts for statement in agreement.restate(statement_of(fact))]
+    predicates, ledger = {predicate for _, predicate, _ in restated}, interview.ledger
+    near = {
+        event.number: event
+        for subject in {subject for subject, _, _ in restated}
+        for event in ledger.mentions(subject)
+        if type(event) is Answer and event.predicate in predicates and not ledger.is_overruled(event)
     }
+    positions = Positions(agreement, near.values())
     return [
         InterviewFact(
             **fact.model_dump(include={"subject", "predicate", "object", "origin", "probability"}),
             committed=fact.number in interview.committed,
-            disputed=not verdicts[fact.subject, fact.predicate].get((fact.subject, fact.object)),
+            disputed=ledger.is_overruled(fact) or bool(positions.rivals(statement_of(fact), "yes")),
         )
         for fact in facts
     ]

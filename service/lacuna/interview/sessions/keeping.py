@@ -2,8 +2,8 @@
 
 from lacuna.answers.commits import revert_answers
 from lacuna.answers.ledger import close_session, read_answers
+from lacuna.confidence.audits.agreement import agreement_of, commit_agreed
 from lacuna.confidence.audits.models import Deleted, DeleteRequest, WhoRequest
-from lacuna.confidence.audits.verdicts import commit_with_twins
 from lacuna.interview.sessions.describing import describe, describe_turn
 from lacuna.interview.sessions.models import InterviewCommitted, InterviewReply
 from lacuna.interview.sessions.standing import Interview
@@ -22,11 +22,14 @@ def show_interview(interviewer: Interviewer, id: str) -> InterviewReply:
 
 
 def commit_interview(store: Store, id: str, request: WhoRequest) -> InterviewCommitted:
-    """Add the interview's facts that nobody has denied, each with its twins. The interview can go on."""
+    """Add the interview's facts that no answer contradicts, each with its twins. The interview can go on."""
     session, profile = Interview.require(read_answers(store), id).session, current_profile(store)
-    reply = _describe_change(store, profile, id, commit_with_twins(store, profile, session, request.who))
+    written = commit_agreed(store, agreement_of(store, profile), session, request.who)
+    reply = _describe_change(store, profile, id, written)
     if disputed := sum(fact.disputed and not fact.committed for fact in reply.facts):
-        reply.warnings.append(f"Facts that were left out because somebody has denied them: {disputed:,}.")
+        reply.warnings.append(
+            f"Facts that were left out since another answer contradicts them: {disputed:,}."
+        )
     return reply
 
 

@@ -95,7 +95,7 @@ class InterviewFact(Model):
     probability: float | None
     committed: bool
     disputed: bool
-    """Somebody has denied it, so a commit leaves it out."""
+    """Another answer contradicts it, so a commit leaves it out."""
 
 
 class InterviewStep(Model):

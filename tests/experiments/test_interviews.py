@@ -10,10 +10,11 @@ from lacuna.errors import InputError
 from lacuna.experiments.interviews.curves import Outcome, Tally, calibration_bins, calibration_error
 from lacuna.experiments.interviews.expert import Expert, converse
 from lacuna.experiments.interviews.holding_out import hold_out
-from lacuna.experiments.interviews.interviewers import SETUPS, ByNaiveBayes
+from lacuna.experiments.interviews.interviewers import SETUPS, ByNaiveBayes, by_default_model
 from lacuna.experiments.interviews.models import InterviewExperimentRequest
 from lacuna.experiments.interviews.report import write_report
 from lacuna.experiments.interviews.running import interviews_on
+from lacuna.interview.modelling import QuestionModel
 from lacuna.interview.models import Claim, Option, Question, QuestionsRequest, Response, Value, ValueInput
 from lacuna.kb.snapshot import Snapshot
 from lacuna.profile.building import profile_of
@@ -120,6 +121,29 @@ def test_the_quick_naive_bayes_asks_what_users_are_asked(held, profile, strategy
             asked, expected = quick(request), turn.reply.questions[0]
             assert (asked.predicate, asked.object) == (expected.predicate, expected.object)
             request = request.after(turn.claims)
+
+
+def test_questions_without_words_are_those_that_users_are_asked(held, profile):
+    wordless = by_default_model(profile, QuestionModel.unfitted())
+    expert, request = (
+        Expert(profile, next(iter(held.facts.values()))),
+        QuestionsRequest(kinds=SETUPS["choices"][1]),
+    )
+    words = {
+        "text": True,
+        "because": True,
+        "why": True,
+        "expected_facts": True,
+        "options": {"__all__": {"label"}},
+    }
+    for turn in islice(converse(profile, None, expert, request), 8):
+        if turn.response:
+            assert wordless(request).model_dump(exclude=words) == turn.reply.questions[0].model_dump(
+                exclude=words
+            )
+        else:
+            assert wordless(request).object == turn.reply.filled[0].object
+        request = request.after(turn.claims)
 
 
 def test_a_whole_conversation_finds_every_fact(held, profile):

@@ -4,18 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from hashlib import blake2b
-from itertools import chain
 
 import numpy as np
 
 from lacuna.experiments.interviews.expert import Expert
 from lacuna.experiments.interviews.models import Strategy
-from lacuna.interview.asking import ask
+from lacuna.interview.asking import plan_questions
 from lacuna.interview.choosing import PAPER_MODELS
 from lacuna.interview.evidence import Evidence, gather_evidence
 from lacuna.interview.features import feature_table
 from lacuna.interview.modelling import QuestionModel
-from lacuna.interview.models import Kind, ModelName, Question, QuestionsRequest
+from lacuna.interview.models import Kind, ModelName, Option, Question, QuestionsRequest
 from lacuna.kb.relation import Floats
 from lacuna.profile.profile import Profile
 
@@ -44,9 +43,7 @@ def by_default_model(profile: Profile, model: QuestionModel) -> Interviewer:
         key = blake2b(request.model_dump_json().encode(), digest_size=16).digest()
         if key in asked:
             return asked[key]
-        reply = ask(profile, model, request, lambda _: {})
-        filled = (_yes_or_no(fact.predicate, fact.object, fact.probability) for fact in reply.filled)
-        question = next(chain(filled, reply.questions), None)
+        question = _first_question(profile, model, request)
         if len(asked) < _MAX_REMEMBERED:
             asked[key] = question
         return question
@@ -132,6 +129,28 @@ class ByNaiveBayes:
 
     def _scores(self, evidence: Evidence) -> Floats:
         return self._score(evidence).worth[self._features] if len(self._features) else np.empty(0)
+
+
+def _first_question(profile: Profile, model: QuestionModel, request: QuestionsRequest) -> Question | None:
+    agenda, predicates = plan_questions(profile, model, request), profile.snapshot.catalog.predicates
+    if agenda.fills:
+        fill = agenda.fills[0]
+        return _yes_or_no(predicates[fill.fact.predicate].term, fill.fact.object, fill.probability)
+    if not agenda.plans:
+        return None
+    plan = agenda.plans[0]
+    options = [Option(object=tail.object, probability=tail.probability) for tail in plan.tails]
+    return Question(
+        kind=plan.kind,
+        predicate=predicates[plan.slot.predicate].term,
+        object=options[0].object if plan.kind == "fact" else None,
+        options=options if plan.kind == "choice" else [],
+        further=plan.further,
+        promised=plan.promised,
+        probability=plan.probability,
+        text="",
+        because=[],
+    )
 
 
 def _claim(profile: Profile, feature: int) -> tuple[str, str | None]:

@@ -220,10 +220,10 @@ def test_what_is_denied_or_ruled_out_is_not_asked(kb, towns):
     living = audit.questions[0]
     denied = next(q for q in audit.questions if q.subject != living.subject and q.object == "x")
     true = next(q for q in audit.questions if q.subject not in (living.subject, denied.subject) and q.object)
-    assert asked(living.subject) == asked(denied.subject) == {None, "x"}
+    assert asked(living.subject) == asked(denied.subject) == {None, "x", "y", "z"}
     reply = kb.audits.answer("a1", saying("no", living, denied) + saying("yes", true))
     assert (reply.tally.settled, living.subject in {q.subject for q in reply.questions}) == (3, False)
-    assert (asked(living.subject), asked(denied.subject)) == (set(), {None})
+    assert (asked(living.subject), asked(denied.subject)) == (set(), {None, "y", "z"})
     assert kb.audits.start("diedIn").tally.drawn == 25
     twins = {(q.object, q.subject) for q in kb.audits.start("deathplaceOf").questions}
     assert twins == {(q.subject, q.object) for q in kb.audits.show("a2").questions}
@@ -232,7 +232,7 @@ def test_what_is_denied_or_ruled_out_is_not_asked(kb, towns):
     assert (committed.added, committed.tally.settled) == (2, 5)
     assert kb.audits.revert("a1").removed == 2
     kb.audits.undo("a1", steps=3)
-    assert asked(living.subject) == {None, "x"}
+    assert asked(living.subject) == {None, "x", "y", "z"}
     assert kb.audits.extend("a2").tally.drawn == 30
     with pytest.raises(InputError, match="None is left"):
         kb.audits.extend("a2")

@@ -18,7 +18,7 @@ from lacuna.interview.regularities import regularities_of
 
 LIKELY = 0.5
 HOPELESS = 0.005
-HOPELESS_SHARE = 0.02
+HOPELESS_SHARE = 0.01
 """An option is left out below the probability `HOPELESS`, or below this share of the best option's."""
 
 

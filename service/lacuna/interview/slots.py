@@ -148,6 +148,9 @@ class _Slots:
             return plan._replace(turn=Turn.NAME, worth=-order)
         if last and last.predicate == predicate and plan.probability >= UNLIKELY:
             return plan._replace(turn=Turn.SAME_TOPIC)
+        is_usual = self._outlook.with_more[number] >= NEARLY_ALL * self._outlook.alike[number]
+        if self._shortlist.num_denied[predicate] and is_usual and not plan.further:
+            return plan._replace(turn=Turn.SAME_TOPIC)
         return plan
 
     def _echoes(self, predicate: int, chance: float, expected: float) -> list[Tail]:

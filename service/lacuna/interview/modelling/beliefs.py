@@ -29,7 +29,7 @@ class Beliefs(NamedTuple):
     """Term ids. A rule may propose a fact that no entity has, and which is so no feature."""
     probabilities: Floats
     worth: Floats
-    """As a yes/no question, in facts: the probability, and a bonus for what a "yes" would lead to."""
+    """As a yes/no question, in facts. It is the probability, since a look-ahead found no more."""
     more: Floats
     """By predicate id: the chance of a value beyond the confirmed ones. 0 if none may be added."""
     expected: Floats

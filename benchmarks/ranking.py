@@ -28,10 +28,10 @@ from lacuna.kb.store import Store
 from lacuna.knowledge_base import KnowledgeBase
 from lacuna.predict.evaluation.evaluating import Run, split
 from lacuna.predict.evaluation.models import EvaluationRequest
-from lacuna.predict.evaluation.reading import read_split
 from lacuna.predict.fitting import fit_ranker
 from lacuna.predict.graph import Graph
 from lacuna.predict.signals import Queries
+from lacuna.predict.triple_files import read_triples
 from lacuna.profile.building import profile_of
 from lacuna.settings import Settings
 
@@ -165,7 +165,7 @@ def read_splits(folder, tested):
         paths = sorted(folder.glob(f"{name}.tsv*"))
         if not paths and not name.endswith("negatives"):
             raise click.UsageError(f"{folder} has no {name}.tsv or {name}.tsv.gz.")
-        return read_split(Store(Settings()), str(paths[0]), ImportRequest())[0] if paths else []
+        return read_triples(Store(Settings()), str(paths[0]), ImportRequest())[0] if paths else []
 
     fields = {name: read(name) for name in ("train", "valid", "valid_negatives")}
     for kind in ("", "_negatives"):

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write a table or RDF, such as a .csv or .ttl.",
 )
-@click.option("--format", help="The format of the output. [default: by its ending]")
+@click.option("--format", help="The format of --output, or else of --triples. [default: by the ending]")
 @click.option("--reify", is_flag=True, default=None, help="In RDF, describe predictions, with probabilities.")
 @click.option("--fit", is_flag=True, help="Only fit the model to the present facts.")
 @click.option("--no-refit", is_flag=True, help="Make do with a stale model.")
@@ -54,10 +54,11 @@ def predict(
             state = kb.predictions.fit()
         run.show(state, lambda state: f"The model is fitted to revision {state.model_revision}.")
         return
+    format = fields.pop("format", None) if "triples" in fields and not output else None
     for name in fields.keys() & ({"cursor", "proofs"} if output else {"format", "reify"}):
         raise click.UsageError(f"--{name} {'does not go with' if output else 'needs'} --output.")
     if "triples" in fields:
-        fields["triples"] = _read(run, fields["triples"], table)
+        fields["triples"] = _read(run, fields["triples"], format, table)
     fields["refit"] = "never" if no_refit else "now"
     if output:
         with run.open() as kb:
@@ -71,10 +72,16 @@ def predict(
     run.show(reply, print_predictions)
 
 
-def _read(run: Invocation, location: str, table: "TableOptions") -> list[tuple[str, str, str]]:
+def _read(
+    run: Invocation, location: str, format: str | None, table: "TableOptions"
+) -> list[tuple[str, str, str]]:
+    from lacuna.exchange.import_models import ImportRequest
+    from lacuna.kb.store import Store
+    from lacuna.predict.models import MAX_FACTS
     from lacuna.predict.triple_files import read_triples
 
-    triples, warnings = read_triples(location, run.settings, table)
+    options = ImportRequest.parse({"format": format, "table": table})
+    triples, warnings = read_triples(Store(run.settings), location, options, most=MAX_FACTS)
     for warning in warnings:
         warn(warning)
     return triples

@@ -8,7 +8,7 @@ from lacuna.exchange.import_models import ImportRequest
 from lacuna.facade import Group
 from lacuna.jobs.models import Job
 from lacuna.predict.evaluation.models import SPLITS, Evaluation, EvaluationRequest
-from lacuna.predict.evaluation.reading import read_split
+from lacuna.predict.triple_files import read_triples
 
 
 class Evaluations(Group):
@@ -26,7 +26,7 @@ class Evaluations(Group):
             given, fields[name] = fields.get(name) or (), []
             for part in [given] if isinstance(given, str | os.PathLike) else given:
                 if isinstance(part, str | os.PathLike):
-                    triples, noted = read_split(self._store, os.fspath(part), options, self._progress)
+                    triples, noted = read_triples(self._store, os.fspath(part), options, self._progress)
                     fields[name] += triples
                     warnings += noted
                 else:

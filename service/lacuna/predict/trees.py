@@ -1,12 +1,15 @@
 """Boosted trees. LightGBM fits them, and they are kept as plain arrays, so serving does not load it."""
 
+import os
 from collections.abc import Callable, Sequence
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lacuna.compiled import compiled, num_cores
+from lacuna.errors import UnavailableError
 from lacuna.kb.relation import Counts, Floats, Ids, Mask
 
 Features = NDArray[np.float32]
@@ -63,8 +66,7 @@ def fit_trees(
     `offsets` are added to the scores while fitting. Scores never fall as a column in `rising` grows.
     `options` are LightGBM's.
     """
-    import lightgbm
-
+    lightgbm = _lightgbm()
     settings = {
         "objective": "binary",
         "learning_rate": rate,
@@ -90,6 +92,19 @@ def fit_trees(
     callbacks: list[Any] = [lambda state: on_round(state.iteration + 1)] if on_round else []
     booster = lightgbm.train(settings, rows, rounds, callbacks=callbacks)
     return _flatten([tree["tree_structure"] for tree in booster.dump_model()["tree_info"]])
+
+
+def _lightgbm() -> ModuleType:
+    # By default OpenMP's idle threads spin, which makes a fit many times slower on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    try:
+        import lightgbm
+    except OSError as error:
+        raise UnavailableError(
+            "Fitting needs the OpenMP runtime. Install libgomp1 on Debian and Ubuntu, or run "
+            f"`brew install libomp` on macOS. LightGBM says: {error}"
+        ) from error
+    return lightgbm
 
 
 def _flatten(trees: list[dict[str, Any]]) -> Trees:

@@ -9,7 +9,7 @@ import pytest
 from lacuna.kb.snapshot import Snapshot
 from lacuna.predict.graph import Graph
 from lacuna.predict.signals import Queries, Shortlists
-from lacuna.predict.signals.paths import LINKED, fit_paths, long_rules
+from lacuna.predict.signals.paths import LINKED, fit_paths, long_rules, proof_merit
 from lacuna.profile.building import profile_of
 from lacuna.rules.printing import print_rule
 
@@ -120,7 +120,9 @@ def test_every_proof_fires_and_has_true_counts(seed):
         for candidate in sorted(proposed)[:5]:
             bodies = {s for s, terms in simple_paths(edges, (source,), 6) if terms[-1] == candidate}
             found = paths.rules_for(graph, head, source, candidate, 8)
-            assert [each.confidence for each in found] == sorted((e.confidence for e in found), reverse=True)
+            merits = [proof_merit(each.confidence, len(each.facts)) for each in found]
+            assert merits == sorted(merits, reverse=True)
+            assert paths.rules_for_each(graph, head, source, [source, candidate], 3) == [[], found[:3]]
             for each in found:
                 lengths.add(len(each.facts))
                 ends = (candidate, source) if head & 1 else (source, candidate)

@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 _INDENT = " " * 7
 _SIMILAR_SHOWN = 2
 _BASES = {
-    "hidden": "the chance that the KB would record such a fact, learned by hiding some of its own. For the "
-    "chance that it is true, run `lacuna audit PREDICATE`.",
+    "hidden": "the chance that such a fact turns out to be recorded when a tenth of the KB is hidden. The "
+    "chance that it is true can be ten times as high. To measure that, run `lacuna audit PREDICATE`.",
     "propensity": "the chance that the fact is true, given the stated propensities.",
     "audit": "the chance that the fact is true, as an audit measured it.",
     "answer": "certain, since someone has answered yes. The answer is not committed yet.",
-    "rule": "the best rule's confidence, as far as the KB shows it. It has too few facts of this predicate "
-    "to tell more.",
+    "rule": "the confidence of its rules, since the KB has too few facts of the predicate to learn from. "
+    "It is ? if no recorded fact supports a rule for it.",
 }
 
 
@@ -58,7 +58,9 @@ class _Names:
         self._labels, self._uses = reply.labels, Counter(reply.labels.values())
 
     def __call__(self, term: str) -> str:
-        label = self._labels.get(term, term)
+        from lacuna.kb.terms import is_literal
+
+        label = self._labels.get(term) or (term[: term.rindex('"') + 1] if is_literal(term) else term)
         return f"{label} [{term}]" if self._uses[label] > 1 and label != term else label
 
     def of(self, facts: Iterable["Fact"]) -> str:
@@ -90,13 +92,16 @@ def _evidence(prediction: "Prediction", names: _Names) -> Iterator[str]:
 def _record(proof: "Proof") -> str:
     if proof.basis in ("propensity", "audit") or proof.body_size is None:
         return f"({_percent(proof.confidence)})"
-    if proof.origin == "learned":
-        return f"(It held in {proof.support:,} of the {proof.body_size:,} cases that could be checked.)"
-    return f"(Recorded in {proof.support:,} of {proof.body_size:,} cases.)"
+    if proof.counted_on != "all":
+        end = "A" if proof.counted_on == "subjects_with_a_value" else "B"
+        return f"(Where {end} has some value already, {proof.support:,} of {proof.body_size:,} paths agree.)"
+    return f"(Recorded in {proof.support:,} of {count(proof.body_size, 'case')}.)"
 
 
-def _percent(share: float) -> str:
+def _percent(share: float | None) -> str:
     """Only what is certain, or impossible, is shown so."""
+    if share is None:
+        return "?"
     if 0.995 <= share < 1:
         return ">99%"
     return "<1%" if 0 < share < 0.005 else f"{share:.0%}"

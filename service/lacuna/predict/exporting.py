@@ -76,7 +76,7 @@ def _row(fact: Prediction | LeftOut, labels: Labels) -> list[object]:
     because = "; ".join(f"{p}({s}, {o})" for s, p, o in map(names, grounds))
     return [
         *triple,
-        float(f"{fact.probability:.4g}"),
+        "" if fact.probability is None else float(f"{fact.probability:.4g}"),
         fact.basis,
         *names(triple),
         fact.evidence,
@@ -87,9 +87,10 @@ def _row(fact: Prediction | LeftOut, labels: Labels) -> list[object]:
 
 def _reified(predictions: list[Prediction]) -> Iterator[Triple]:
     for number, each in enumerate(predictions, 1):
-        node = f"_:lacuna-prediction-{number}"
+        node = f"_:prediction-{number}"
         yield node, RDF_TYPE, f"{RDF}Statement"
         yield from ((node, RDF + end, term) for end, term in zip(_ENDS, _triple(each), strict=True))
-        yield node, f"{RDF}value", literal(f"{each.probability:.4g}", f"{XSD}double")
+        if each.probability is not None:
+            yield node, f"{RDF}value", literal(f"{each.probability:.4g}", f"{XSD}double")
         rule = f" Rule: {each.proofs[0].rule}" if each.proofs else ""
         yield node, f"{RDFS}comment", literal(f"Basis: {each.basis}. Evidence: {each.evidence}.{rule}")

@@ -64,10 +64,11 @@ class _Fact(Model):
 
 
 class _Scored(_Fact):
-    probability: float
+    probability: float | None
+    """Null if there is nothing to estimate it from: no model, and no rule that a recorded fact supports."""
     basis: ProbabilityBasis
     """What the probability is of. `hidden`: being recorded, had a part of the KB been hidden. `propensity`
-    and `audit`: being true. `answer`: someone said yes. `rule`: it is the best rule's confidence."""
+    and `audit`: being true. `answer`: someone said yes. `rule`: it is its rules' confidence."""
 
 
 class Prediction(Explanation, _Scored):

@@ -73,7 +73,14 @@ def _describe(
     else:
         evidence, labels = [{"evidence": None, "proofs": [], "similar": []}] * len(rows), label()
     predictions = [
-        Prediction(subject=terms[s], predicate=p, object=terms[o], probability=chance, basis=basis, **why)
+        Prediction(
+            subject=terms[s],
+            predicate=p,
+            object=terms[o],
+            probability=chance or (None if basis == "rule" else 0),
+            basis=basis,
+            **why,
+        )
         for (s, p, o, _, _, chance, basis), why in zip(rows, evidence, strict=True)
     ]
     return predictions, labels

@@ -9,7 +9,11 @@ Fact = tuple[str, str, str]
 
 ProbabilityBasis = Literal["hidden", "propensity", "audit", "answer", "rule"]
 """`hidden`: the chance of being recorded, had a part of the KB been hidden. `propensity` and `audit`: the
-chance of being true. `answer`: someone has said so. `rule`: the best rule's confidence, where no model is."""
+chance of being true. `answer`: someone has said so. `rule`: its rules' confidence, where no model is."""
+
+CountedOn = Literal["all", "subjects_with_a_value", "objects_with_a_value"]
+"""The cases that a proof's counts cover. If not `all`, only those where that end of the head has a fact of
+its predicate. Such counts say which value is right, but not whether there is one."""
 
 
 class Proof(Model):
@@ -34,6 +38,7 @@ class Proof(Model):
     support: int | None
     body_size: int | None
     """A stored rule's predictions, or the cases on which a learned one was counted."""
+    counted_on: CountedOn
 
 
 class Similar(Model):
@@ -52,6 +57,6 @@ class Explanation(Model):
     evidence: Literal["rules", "statistical"]
     """Statistical if no rule fires, or only weak ones."""
     proofs: list[Proof]
-    """Best first."""
+    """Best first, by confidence and brevity."""
     similar: list[Similar]
     """Only for statistical evidence. If there are none, it rests on types and popularity."""

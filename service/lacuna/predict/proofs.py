@@ -1,8 +1,8 @@
 """Why a fact is predicted: the rules that fire and their facts, or else the entities that are similar."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -13,11 +13,11 @@ from lacuna.predict.constant_rules import constant_rules
 from lacuna.predict.evidence import Signals
 from lacuna.predict.graph import Graph
 from lacuna.predict.leaders import Reading, as_recorded
-from lacuna.predict.proof_models import Explanation, Fact, Proof, Similar
+from lacuna.predict.proof_models import CountedOn, Explanation, Fact, Proof, Similar
 from lacuna.predict.signals import Queries, Shortlists
 from lacuna.predict.signals.linear import Peer
-from lacuna.predict.signals.paths import Paths
-from lacuna.predict.signals.stored import StoredRules, WeightedRule
+from lacuna.predict.signals.paths import PathRule, proof_merit
+from lacuna.predict.signals.stored import WeightedRule
 from lacuna.rules.matcher import TooLargeError
 from lacuna.rules.matcher.matcher import Fact as FactIds
 from lacuna.rules.printing import print_rule
@@ -28,6 +28,8 @@ WEAK_CONFIDENCE = 0.1
 """Rules below this are listed, but the evidence is called statistical."""
 _NUM_SIMILAR = 3
 _NUM_SHARED = 3
+
+_Items = tuple[tuple[str, str], ...]
 
 
 class Predicted(NamedTuple):
@@ -43,6 +45,7 @@ class _Way(NamedTuple):
     stored: bool
     ends: tuple[str, str]
     facts: tuple[FactIds, ...]
+    counted_on: CountedOn = "all"
 
 
 def explain(
@@ -56,12 +59,13 @@ def explain(
 
     Each of the best rules gives one proof, and a stored one more if there is room. `label` is called once.
     """
-    stored, linear, snapshot = signals.rules, signals.linear, graph.profile.snapshot
-    ways = []
-    for each, rules in zip(predicted, _stored(graph, stored, predicted, limit), strict=True):
-        by_rule = [_ways(graph, stored.reading(graph), each, rule, limit) for rule in rules]
-        by_rule += [[way] for way in _learned(graph, signals.paths, each, limit)]
-        ways.append(_best_ways(by_rule, limit))
+    linear, snapshot, queries = signals.linear, graph.profile.snapshot, dict[tuple[int, int], set[int]]()
+    for step, term, candidate in predicted:
+        queries.setdefault((step, term), set()).add(candidate)
+    found: dict[Predicted, list[_Way]] = {}
+    for (step, term), candidates in queries.items():
+        found.update(_query_ways(graph, signals, step, term, sorted(candidates), limit))
+    ways = [found[each] for each in predicted]
     strong = [any(way.rule.confidence >= WEAK_CONFIDENCE for way in some) for some in ways]
     similar = [
         [_similar(graph, each, peer) for peer in linear.similar(graph, *each, _NUM_SIMILAR)]
@@ -72,16 +76,14 @@ def explain(
 
     terms = {snapshot.terms[end] for each in predicted for end in each[1:]}
     for way in chain(*ways):
-        rule = way.rule.rule
-        terms.update([rule.head.predicate, *rule.predicates, *rule.constants])
-        terms.update(*(_named(graph, fact) for fact in way.facts))
+        terms.update(_terms(way.rule.rule), *(_named(graph, fact) for fact in way.facts))
     terms.update(*(fact for each in chain(*similar) for fact in (each.fact, *each.shared)))
     labels = label(terms)
 
-    @cache
+    prefixes = tuple(snapshot.catalog.prefixes.items())
+
     def spelt(rule: Rule) -> tuple[str, str]:
-        prefixes = snapshot.catalog.prefixes
-        return print_rule(rule, prefixes), describe_rule(rule, labels, prefixes)
+        return _spelt(rule, tuple((term, labels[term]) for term in _terms(rule) if term in labels), prefixes)
 
     explanations = [
         Explanation(
@@ -94,37 +96,49 @@ def explain(
     return explanations, labels
 
 
-def _stored(
-    graph: Graph, stored: StoredRules, predicted: Sequence[Predicted], limit: int
-) -> list[list[WeightedRule]]:
-    """The best stored rules of each prediction. Those of one query are fired together."""
-    queries: dict[tuple[int, int], set[int]] = {}
-    for step, term, candidate in predicted:
-        queries.setdefault((step, term), set()).add(candidate)
-    best: dict[tuple[int, int, int], list[WeightedRule]] = {}
-    for (step, term), some in queries.items():
-        candidates = sorted(some)
-        only = Shortlists(np.array([0, len(candidates)], np.int64), np.array(candidates, np.int32))
-        for found in stored.firings(graph, Queries(step, np.array([term], np.int32)), only):
-            for place, candidate in enumerate(candidates):
-                numbers = found.rules[found.answers == place][:limit].tolist()
-                best[step, term, candidate] = [stored.rules[number] for number in numbers]
-    return [best.get(each, []) for each in predicted]
+def _terms(rule: Rule) -> list[str]:
+    return [part for parts in (*rule.atoms, *rule.inequalities) for part in parts if isinstance(part, str)]
 
 
-def _learned(graph: Graph, paths: Paths, each: Predicted, limit: int) -> list[_Way]:
+@lru_cache(8192)
+def _spelt(rule: Rule, labels: _Items, prefixes: _Items) -> tuple[str, str]:
+    """A rule in the printed form and in words. The same few rules explain most predictions."""
+    return print_rule(rule, dict(prefixes)), describe_rule(rule, dict(labels), dict(prefixes))
+
+
+def _query_ways(
+    graph: Graph, signals: Signals, step: int, term: int, candidates: list[int], limit: int
+) -> Iterator[tuple[Predicted, list[_Way]]]:
+    """The best ways for each of one query's candidates, which ascend."""
+    stored, rules = signals.rules, [list[WeightedRule]() for _ in candidates]
+    only = Shortlists(np.array([0, len(candidates)], np.int64), np.array(candidates, np.int32))
+    for found in stored.firings(graph, Queries(step, np.array([term], np.int32)), only):
+        for place, fired in enumerate(rules):
+            fired += (stored.rules[number] for number in found.rules[found.answers == place][:limit].tolist())
+    in_graph = step < graph.num_steps
+    paths = signals.paths.rules_for_each(graph, step, term, candidates, limit) if in_graph else []
+    for place, candidate in enumerate(candidates):
+        each = Predicted(step, term, candidate)
+        by_rule = [_ways(graph, stored.reading(graph), each, rule, limit) for rule in rules[place]]
+        by_rule += [[way] for way in _learned(graph, each, paths[place])] if in_graph else []
+        yield each, _best_ways(by_rule, limit)
+
+
+def _learned(graph: Graph, each: Predicted, paths: list[PathRule]) -> Iterator[_Way]:
     """Best first. The signals know the facts, and the matcher would be slow to find a long path's again."""
-    if each.step >= graph.num_steps:
-        return []
-    found = [
-        (WeightedRule(path.rule, path.confidence, path.support, path.paths), path.facts)
-        for path in paths.rules_for(graph, *each, limit)
+    asked: CountedOn = "objects_with_a_value" if each.step & 1 else "subjects_with_a_value"
+    found: list[tuple[WeightedRule, tuple[FactIds, ...], CountedOn]] = [
+        (WeightedRule(path.rule, path.confidence, path.support, path.paths), path.facts, asked)
+        for path in paths
     ]
-    found += [(rule, (fact,)) for rule, fact in constant_rules(graph, *each)]
-    return [
-        _Way(rule, False, _ends(graph, rule.rule, facts), tuple(as_recorded(graph.profile, f) for f in facts))
-        for rule, facts in sorted(found, key=lambda pair: -pair[0].confidence)[:limit]
-    ]
+    found += [(rule, (fact,), "all") for rule, fact in constant_rules(graph, *each)]
+    for rule, facts, counted_on in sorted(found, key=lambda way: -_merit(way[0])):
+        recorded = tuple(as_recorded(graph.profile, fact) for fact in facts)
+        yield _Way(rule, False, _ends(graph, rule.rule, facts), recorded, counted_on)
+
+
+def _merit(rule: WeightedRule) -> float:
+    return proof_merit(rule.confidence, len(rule.rule.body))
 
 
 def _ends(graph: Graph, rule: Rule, facts: Sequence[FactIds]) -> tuple[str, str]:
@@ -145,7 +159,7 @@ def _best_ways(by_rule: list[list[_Way]], limit: int) -> list[_Way]:
     by_rule = [
         [way for way in ways if firsts.setdefault(frozenset(way.facts), way) is way] for ways in by_rule
     ]
-    by_rule = sorted(filter(None, by_rule), key=lambda ways: -ways[0].rule.confidence)
+    by_rule = sorted(filter(None, by_rule), key=lambda ways: -_merit(ways[0].rule))
     kept = sorted((turn, place) for place, ways in enumerate(by_rule) for turn in range(len(ways)))[:limit]
     return [by_rule[place][turn] for turn, place in sorted(kept, key=lambda pair: pair[::-1])]
 
@@ -175,6 +189,7 @@ def _proof(graph: Graph, way: _Way, printed: str, text: str) -> Proof:
         basis=rule.basis,
         support=rule.support,
         body_size=rule.body_size,
+        counted_on=way.counted_on,
     )
 
 

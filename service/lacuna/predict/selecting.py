@@ -20,6 +20,8 @@ from lacuna.progress import Progress, silent
 Found = TypeVar("Found")
 
 _PATIENT_FAILURES = 20
+_UNFITTING = 0.01
+"""Between two given ends, a predicate that is not for their kinds is only listed above this probability."""
 _DETAILS: dict[Reason, str] = {
     "recorded": "It is recorded.",
     "literal_subject": "A literal cannot be a subject.",
@@ -86,9 +88,13 @@ def _about(served: Served, ends: dict[str, int], predicate: str | None) -> Candi
     else:
         ways = [Way(predicate, backwards) for backwards in directions]
     if len(ends) == 2:
-        given = {way.predicate: [(0, term, ends["object"])] for way in ways}
-        found = _judge(served, given, [])
-        return found.take(found.probabilities > 0)
+        found = _judge(served, {way.predicate: [(0, term, ends["object"])] for way in ways}, [])
+        subjects, objects = (np.array([end], np.int32) for end in (term, ends["object"]))
+        fitting = [
+            graph.usage.fits(step, subjects)[0] and graph.usage.fits(step ^ 1, objects)[0]
+            for step in found.steps.tolist()
+        ]
+        return found.take(found.probabilities > np.where(fitting, 0, _UNFITTING))
     found = Candidates.join(around(served, term, way) for way in ways)
     # A fact that links the entity to itself is found from both ends.
     return found.take((found.subjects != found.objects) | (found.backwards == directions[0]))

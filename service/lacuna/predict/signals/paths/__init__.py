@@ -3,12 +3,15 @@
 A path never visits a term twice.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from heapq import nsmallest
+from string import ascii_lowercase
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from lacuna.kb.relation import Counts, Ids, Mask
+from lacuna.kb.relation import Counts, Floats, Ids, Mask
 from lacuna.predict.graph import Graph
 from lacuna.predict.signals import Features, Queries, Shortlists
 from lacuna.predict.signals.paths import long_paths, short_paths
@@ -17,11 +20,15 @@ from lacuna.predict.signals.paths.long_rules import learn_long_rules
 from lacuna.predict.signals.paths.loops import MIN_SUPPORT, PRIOR_MISSES
 from lacuna.predict.signals.paths.short_paths import LINKED, describe_short, fired_short, propose_short
 from lacuna.predict.signals.paths.short_rules import ShortRules, learn_short_rules
-from lacuna.predict.signals.paths.walk import NODE, PARENT, TERM, Space, Trie, walk
+from lacuna.predict.signals.paths.walk import LENGTH, NODE, PARENT, TERM, Space, Trie, walk
 from lacuna.progress import Progress, silent
 from lacuna_cypher.rule import Atom, Rule, Variable
 
-__all__ = ["LINKED", "PathRule", "Paths", "fit_paths"]
+__all__ = ["LINKED", "PathRule", "Paths", "fit_paths", "proof_merit"]
+
+_FIRST, _LAST, *_INNER = map(Variable, ascii_lowercase)
+
+Merit = TypeVar("Merit", float, Floats)
 
 
 def fit_paths(graph: Graph, progress: Progress = silent) -> "Paths":
@@ -30,6 +37,11 @@ def fit_paths(graph: Graph, progress: Progress = silent) -> "Paths":
     return Paths._make(
         (usable, *learn_short_rules(graph, usable), *learn_long_rules(graph, usable, progress))
     )
+
+
+def proof_merit(confidence: Merit, length: Merit) -> Merit:
+    """How well a rule explains. A long body is hard to follow, and is often a detour around a short one."""
+    return confidence * 0.7**length
 
 
 class PathRule(NamedTuple):
@@ -55,6 +67,9 @@ class _Firing(NamedTuple):
     terms: tuple[int, ...]
     support: int
     paths: int
+
+    def order(self) -> tuple[float, tuple[int, ...]]:
+        return -proof_merit(self.support / (self.paths + PRIOR_MISSES), len(self.steps)), self.steps
 
 
 class Paths(NamedTuple):
@@ -96,15 +111,24 @@ class Paths(NamedTuple):
         return np.hstack([short, long])
 
     def rules_for(self, graph: Graph, step: int, term: int, candidate: int, limit: int) -> list[PathRule]:
-        """The most confident rules that lead from a term to a candidate in this graph, best first."""
-        if term == candidate:
-            return []
-        pair = graph, step, int(term), int(candidate)
-        firings = {
-            firing.steps: firing for firing in (*self._long_firings(*pair), *self._short_firings(*pair))
-        }
-        best = sorted(firings.values(), key=lambda f: (-f.support / (f.paths + PRIOR_MISSES), f.steps))
-        return [_path_rule(graph, step, firing) for firing in best[:limit]]
+        """The rules that lead from a term to a candidate in this graph, by their `proof_merit`."""
+        return self.rules_for_each(graph, step, term, [candidate], limit)[0]
+
+    def rules_for_each(
+        self, graph: Graph, step: int, term: int, candidates: Sequence[int], limit: int
+    ) -> list[list[PathRule]]:
+        """As `rules_for`, with one walk for all the candidates."""
+        head, root = self._head_and_root(step)
+        space = Space.of(self.budgets[1])
+        paths = space.paths[: walk(graph.index, self._trie, root, int(term), space)]
+        ends, found = paths[:, TERM].copy(), []
+        for candidate in candidates:
+            long = self._long_firings(paths, np.flatnonzero(ends == candidate), limit)
+            short = self._short_firings(graph, head, int(term), int(candidate))
+            firings = {firing.steps: firing for firing in (*long, *short)} if candidate != term else {}
+            best = nsmallest(limit, firings.values(), _Firing.order)
+            found.append([_path_rule(graph, step, firing) for firing in best])
+        return found
 
     @property
     def _short(self) -> ShortRules:
@@ -120,8 +144,7 @@ class Paths(NamedTuple):
         head = int(step) - int(not self.usable[step])
         return head, int(self.roots[head])
 
-    def _short_firings(self, graph: Graph, step: int, term: int, candidate: int) -> Iterator[_Firing]:
-        head, _ = self._head_and_root(step)
+    def _short_firings(self, graph: Graph, head: int, term: int, candidate: int) -> Iterator[_Firing]:
         for rule, middle in fired_short(graph.index, self._short, head, term, candidate):
             steps = (int(self.firsts[rule]), int(self.seconds[rule]))
             support, _, paths = self.counts[rule].tolist()
@@ -130,12 +153,13 @@ class Paths(NamedTuple):
             else:
                 yield _Firing(steps, (term, middle, candidate), support, paths)
 
-    def _long_firings(self, graph: Graph, step: int, term: int, candidate: int) -> Iterator[_Firing]:
-        _, root = self._head_and_root(step)
-        space = Space.of(self.budgets[1])
-        paths = space.paths[: walk(graph.index, self._trie, root, term, space)]
-        supported = self.tallies[paths[:, NODE], 0] >= MIN_SUPPORT
-        for last in np.flatnonzero(supported & (paths[:, TERM] == candidate)):
+    def _long_firings(self, paths: Ids, rows: Counts, limit: int) -> Iterator[_Firing]:
+        """For some rows of a walk: one for each of the best rules."""
+        nodes, firsts = np.unique(paths[rows, NODE], return_index=True)
+        supports, counted = self.tallies[nodes].T
+        lengths = paths[rows[firsts], LENGTH].astype(float)
+        order = np.argsort(-proof_merit(supports / (counted + PRIOR_MISSES), lengths), kind="stable")
+        for last in rows[firsts[order[supports[order] >= MIN_SUPPORT][:limit]]]:
             chain = [last]
             while chain[0]:
                 chain.insert(0, paths[chain[0], PARENT])
@@ -155,13 +179,20 @@ def _path_rule(graph: Graph, head: int, firing: _Firing) -> PathRule:
     if head & 1:
         steps, terms = tuple(step ^ 1 for step in reversed(steps)), terms[::-1]
     predicates = graph.profile.snapshot.catalog.predicates
-    variables = {term: Variable(str(term)) for term in terms}
     facts = tuple(
         (int(end), step >> 1, int(start)) if step & 1 else (int(start), step >> 1, int(end))
         for step, start, end in zip(steps, terms, terms[1:], strict=False)
     )
-    rule = Rule(
-        Atom(predicates[head >> 1].term, variables[terms[0]], variables[terms[-1]]),
-        tuple(Atom(predicates[p].term, variables[s], variables[o]) for s, p, o in facts),
+    body = tuple((predicates[step >> 1].term, bool(step & 1)) for step in steps)
+    return PathRule(_chain_rule(predicates[head >> 1].term, body), firing.support, firing.paths, facts)
+
+
+@lru_cache(4096)
+def _chain_rule(head: str, body: tuple[tuple[str, bool], ...]) -> Rule:
+    """In the canonical form. `body` has each predicate, and whether it is read backwards."""
+    ends = (_FIRST, *_INNER[: len(body) - 1], _LAST)
+    atoms = tuple(
+        Atom(predicate, end, start) if backwards else Atom(predicate, start, end)
+        for (predicate, backwards), start, end in zip(body, ends, ends[1:], strict=False)
     )
-    return PathRule(rule.canonical().all_different(), firing.support, firing.paths, facts)
+    return Rule(Atom(head, _FIRST, _LAST), atoms).all_different()

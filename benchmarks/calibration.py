@@ -6,7 +6,8 @@ All facts in the folder are the truth. The largest predicates are thinned, twins
 the ranker is fitted on what is left. Each thinned predicate gets audits, whose answers are simulated from the
 truth with 2% mistakes. The top predictions of a predicate are as many as it has missing facts for the
 sampled subjects, and at most 500. The error is the mean gap between probability and share of true facts in
-ten bins of equal width. Without --data, it takes the demo's world.
+ten bins of equal width. `audit alone` is as if each
+predicate's audit were the KB's only one. Without --data, it takes the demo's world.
 """
 
 from pathlib import Path
@@ -116,13 +117,21 @@ def report(graph, ranker, cases, size, audits):
     show("hidden", [[top(case, case.predicted.probabilities) for case in cases]])
     stated = [Stated(ranker.hidden_share, case.propensities)(case.predicted) for case in cases]
     show("propensity", [list(map(top, cases, stated))])
-    runs = [[] for _ in range(audits)]
-    for seed, run in enumerate(runs):
-        for case in cases:
-            posteriors = [simulate_audit(case, size, seed)] if case.prior else []
-            if audited := fit_audited(graph, ranker, case.term, case.step, posteriors):
-                run.append(top(case, audited(case.predicted)))
-    show("audit", runs)
+    alone, together = [], []
+    for seed in range(audits):
+        fitted = [
+            (case, fit_audited(graph, ranker, case.term, case.step, [simulate_audit(case, size, seed)]))
+            for case in cases
+            if case.prior
+        ]
+        fitted = [(case, audited) for case, audited in fitted if audited]
+        alone.append([top(case, audited(case.predicted)) for case, audited in fitted])
+        together.append([])
+        for case, audited in fitted:
+            others = [other for _, other in fitted if other is not audited]
+            together[-1].append(top(case, audited.beside(others)(case.predicted)))
+    show("audit", together)
+    show("audit alone", alone)
 
 
 def simulate_audit(case: Case, size: int, seed: int) -> Posterior:

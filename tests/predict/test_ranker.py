@@ -120,6 +120,18 @@ def test_the_best_facts_are_right_and_calibrated(fold, ranker):
     assert 0.3 < best.probabilities.mean() < 0.6
 
 
+def test_the_best_facts_are_sought_by_the_probabilities_that_users_see(fold, ranker):
+    usual = ranker.best(fold.graph, None, 20)
+    overlooked = np.setdiff1d(fold.graph.active, np.r_[usual.subjects, usual.objects])[::7]
+
+    def estimate(step, terms, candidates, probabilities):
+        return probabilities * np.where(np.isin(candidates if step & 1 else terms, overlooked), 1, 1e-9)
+
+    best = ranker.best(fold.graph, None, 20, estimate=estimate)
+    assert len(best.subjects) == 20
+    assert np.isin(best.subjects, overlooked).all()
+
+
 def test_nobody_is_born_twice(fold, ranker):
     step = step_of(fold.graph, "bornIn")
     born = fold.graph.relations[step >> 1].subjects

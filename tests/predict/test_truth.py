@@ -3,7 +3,7 @@ import pytest
 
 from lacuna.experiments import selection
 from lacuna.kb.relation import Relation
-from lacuna.predict.truth import Audited, Context, Pairs, Stated
+from lacuna.predict.truth import Audited, Context, Pairs, Stated, recording_odds
 
 SHARE = 0.1
 FIRST = np.array([0], np.int32)
@@ -55,3 +55,25 @@ def test_answers_that_all_agree_give_sound_probabilities(likelihood):
     found = Audited.fit(context, pairs, np.full(30, likelihood))(pairs)
     assert ((found >= 0) & (found <= 1)).all()
     assert found[1:].mean() == pytest.approx(likelihood, abs=0.15)
+
+
+def audit_of(true_share, size, num_facts=10**9):
+    """Of pairs that the ranker finds equally likely. The pool has only those that were drawn."""
+    terms = np.arange(size, dtype=np.int32)
+    pool, odds = Relation(terms, terms), recording_odds(np.full(size, 0.03), SHARE)
+    context = Context(SHARE, Relation.of(), np.zeros(1, int), pool, odds, num_facts)
+    return Audited.fit(context, Pairs(terms, terms, np.full(size, 0.03)), 1.0 * (terms < true_share * size))
+
+
+def test_other_audits_count_where_a_predicate_has_few_answers_of_its_own():
+    pair, others = Pairs(FIRST, FIRST, np.array([0.03])), [audit_of(0.8, 200)] * 4
+    few, many = audit_of(0.3, 10), audit_of(0.3, 300)
+    assert few.beside(others)(pair) > few(pair) + 0.02
+    assert many.beside(others)(pair).item() == pytest.approx(0.3, abs=0.03)
+
+
+def test_in_a_small_kb_nothing_that_the_audit_could_not_draw_is_near_certain():
+    inside, outside = (Pairs(FIRST, FIRST + n, np.array([0.2])) for n in (0, 1))
+    small, large = audit_of(0.95, 100, 2000), audit_of(0.95, 100, 200_000)
+    assert small(outside) <= 0.5
+    assert min(small(inside), large(outside)) > 0.85

@@ -13,7 +13,7 @@ from lacuna.confidence.audits.records import Audit, read_audits
 from lacuna.confidence.audits.standing import Standing
 from lacuna.confidence.audits.verdicts import Known, known_of
 from lacuna.confidence.modelling.audit_posterior import Posterior
-from lacuna.confidence.stated.in_force import InForce, in_force_on
+from lacuna.confidence.stated.in_force import InForce, digest, in_force_on
 from lacuna.kb.relation import Floats, Ids, Relation, among
 from lacuna.kb.store import Store
 from lacuna.predict.graph import Graph
@@ -38,6 +38,7 @@ class Correction(NamedTuple):
 
 
 _HIDDEN = Correction("hidden", lambda pairs: pairs.probabilities)
+_UNTAUGHT = _HIDDEN._replace(basis="rule")
 
 
 class _Latest(NamedTuple):
@@ -46,6 +47,10 @@ class _Latest(NamedTuple):
     in_force: InForce
     audits: list[tuple[str, int]]
     steps: dict[int, tuple[Correction, Known]]
+    posteriors: dict[int, Posterior]
+    """By audit."""
+    alone: dict[tuple[str, int], tuple[str, Audited | None]]
+    """By predicate and step: a stamp of its audits, and what they show. It outlasts other answers."""
 
 
 _latest: "WeakKeyDictionary[Graph, _Latest]" = WeakKeyDictionary()
@@ -56,20 +61,28 @@ class Bases:
 
     def __init__(self, store: Store, graph: Graph, ranker: "Ranker") -> None:
         self._store, self._graph, self._audits = store, graph, read_audits(store)
+        old = _latest.get(graph)
         now = _Latest(
             ranker,
             read_answers(store),
             in_force_on(store, graph.profile, None),
             [(audit.pool, audit.rounds) for audit in self._audits],
             {},
+            {},
+            old.alone if old and old.ranker is ranker else {},
         )
-        old = _latest.get(graph)
         same = old and old.ranker is ranker and old.answers is now.answers and old[2:4] == now[2:4]
         _latest[graph] = self._now = old if old and same else now
 
     def basis(self, step: int) -> ProbabilityBasis:
         """That of the facts that nobody has answered."""
         return self._of(step)[0].basis
+
+    def stamp(self) -> str:
+        """Differs whenever `estimate` may, for one graph and ranker. Only answers to audits count."""
+        in_force = self._now.in_force
+        stated = (term + in_force.stamp(term) for term in sorted(in_force.stored))
+        return digest(*stated, *map(self._stamp, self._audits))
 
     def correct(
         self, step: int, terms: Ids, candidates: Ids, probabilities: Floats
@@ -78,13 +91,23 @@ class Bases:
 
         Entities are not all recorded alike, so the order may change.
         """
+        return self.settle(step, terms, candidates, self.estimate(step, terms, candidates, probabilities))
+
+    def estimate(self, step: int, terms: Ids, candidates: Ids, probabilities: Floats) -> Floats:
+        """The first half of `correct`: the probabilities if nobody had answered these pairs."""
+        correction = self._of(step)[0]
+        ends = (candidates, terms) if correction.inverse != bool(step & 1) else (terms, candidates)
+        return correction.apply(Pairs(*ends, np.asarray(probabilities, np.float64)))
+
+    def settle(
+        self, step: int, terms: Ids, candidates: Ids, estimates: Floats
+    ) -> tuple[Floats, list[ProbabilityBasis]]:
+        """The second half: an answer takes the place of an estimate."""
         correction, known = self._of(step)
         subjects, objects = (candidates, terms) if step & 1 else (terms, candidates)
-        ends = (objects, subjects) if correction.inverse else (subjects, objects)
-        found = correction.apply(Pairs(*ends, np.asarray(probabilities, np.float64)))
         true = known.true.contains(subjects, objects)
         answered = true | known.denies(Relation(subjects, objects))
-        return np.where(answered, true, found), [
+        return np.where(answered, true, estimates), [
             "answer" if each else correction.basis for each in answered.tolist()
         ]
 
@@ -97,7 +120,9 @@ class Bases:
             }
             term = profile.snapshot.catalog.predicates[leader].term
             family = {term: False} | family
-            correction = self._audited(step, family) or self._stated(family) or _HIDDEN
+            correction = _UNTAUGHT
+            if self._now.ranker.has_learned(step):
+                correction = self._audited(step, family) or self._stated(family) or _HIDDEN
             self._now.steps[step] = correction, known_of(self._now.answers, profile, term)
         return self._now.steps[step]
 
@@ -109,16 +134,40 @@ class Bases:
         return None
 
     def _audited(self, step: int, family: dict[str, bool]) -> Correction | None:
-        """By all audits of one predicate of the family: the first that has enough answers."""
+        """By all audits of one predicate of the family, the first with enough answers, beside the others."""
+        known = self._graph.profile.snapshot.catalog.by_term
         for term, inverse in family.items():
-            posteriors = [self._posterior(audit) for audit in self._audits if audit.predicate == term]
-            if audited := fit_audited(self._graph, self._now.ranker, term, step, posteriors):
-                return Correction("audit", audited, inverse)
+            if audited := self._alone(term, step):
+                terms = sorted({audit.predicate for audit in self._audits} & known.keys() - family.keys())
+                others = (self._alone(other, self._graph.step(known[other].id)) for other in terms)
+                return Correction("audit", audited.beside(list(filter(None, others))), inverse)
         return None
 
+    def _alone(self, term: str, step: int) -> Audited | None:
+        audits, ranker, alone = (
+            [a for a in self._audits if a.predicate == term],
+            self._now.ranker,
+            self._now.alone,
+        )
+        if not audits or not ranker.has_learned(step):
+            return None
+        stamp, found = digest(*map(self._stamp, audits)), alone.get((term, step))
+        if not found or found[0] != stamp:
+            audited = fit_audited(self._graph, ranker, term, step, list(map(self._posterior, audits)))
+            alone[term, step] = found = stamp, audited
+        return found[1]
+
+    def _stamp(self, audit: Audit) -> str:
+        posterior = self._posterior(audit)
+        return digest(audit.pool, posterior.answered.tobytes().hex(), posterior.likelihoods.tobytes().hex())
+
     def _posterior(self, audit: Audit) -> Posterior:
-        constraints = confirmed_constraints(self._store, self._graph.profile)
-        return fit(self._store, Standing(audit, self._now.answers, constraints))
+        if audit.number not in self._now.posteriors:
+            constraints = confirmed_constraints(self._store, self._graph.profile)
+            self._now.posteriors[audit.number] = fit(
+                self._store, Standing(audit, self._now.answers, constraints)
+            )
+        return self._now.posteriors[audit.number]
 
 
 def fit_audited(
@@ -153,6 +202,7 @@ def fit_audited(
         Popularity(profile).apart_from(predicate),
         prior.pool.pairs,
         prior.scores,
+        sum(map(len, graph.relations)),
     )
     likelihoods = np.concatenate([each.likelihoods for each in posteriors])[firsts]
     return Audited.fit(context, Pairs(drawn.subjects, drawn.objects, probabilities), likelihoods)

@@ -6,7 +6,7 @@ did best, until the budget is spent. A small graph is searched in full.
 """
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -28,6 +28,12 @@ _MIN_QUERIES = 20_000
 _QUERIES_PER_FACT = 3
 _MAX_SCREENED = 20_000_000
 _TURNS_AT_ONCE = 8
+_MOST_WAITING = 10
+"""Times the budget: the terms of one step whose promise is corrected."""
+_SLIGHT = 1e-3
+
+Estimate = Callable[[int, Ids, Ids, Floats], Floats]
+"""From a step, its terms and candidates and the ranker's probabilities, to those that users see."""
 
 
 class Best(NamedTuple):
@@ -43,14 +49,25 @@ class Best(NamedTuple):
 
 
 def find_best(
-    graph: Graph, ranker: "Ranker", predicates: Iterable[int] | None, limit: int, progress: Progress
+    graph: Graph,
+    ranker: "Ranker",
+    predicates: Iterable[int] | None,
+    limit: int,
+    progress: Progress,
+    estimate: Estimate | None = None,
 ) -> Best:
+    """With `estimate`, the facts are sought and listed by what it makes of their probabilities."""
     wanted = [p.id for p in graph.profile.leading] if predicates is None else predicates
     leaders = sorted({graph.step(p) >> 1 for p in wanted})
     budget, waiting = max(_MIN_QUERIES, _QUERIES_PER_FACT * limit), dict[int, Ids]()
-    for step, terms in in_threads(lambda p: _line_up(graph, ranker, p, len(leaders), budget), leaders):
+    for step, terms, promise in in_threads(
+        lambda p: _line_up(graph, ranker, p, len(leaders), budget), leaders
+    ):
         progress("Choosing queries", len(waiting), len(leaders))
-        waiting[step] = terms
+        if estimate and len(terms):
+            usual = np.full_like(terms, graph.usage.of(step ^ 1).popular[0])
+            promise *= estimate(step, terms, usual, np.full(len(terms), _SLIGHT))
+        waiting[step] = terms[np.argsort(-promise, kind="stable")[:budget]]
     turns = [(-np.inf, step) for step, terms in waiting.items() if len(terms)]
     first_size = int(np.clip(budget // (3 * len(turns) + 1), 2, BATCH))
     best, done = _top(graph, [], limit), 0
@@ -63,6 +80,9 @@ def find_best(
             asked.append(Queries(step, terms))
         parts = list(in_threads(lambda queries: _facts(graph, ranker, queries), asked))
         for (step, terms), part in zip(asked, parts, strict=True):
+            if estimate and len(part.subjects):
+                ends = (part.objects, part.subjects) if step & 1 else (part.subjects, part.objects)
+                part.probabilities[:] = estimate(step, *ends, part.probabilities)
             done += len(terms)
             if len(waiting[step]):
                 heapq.heappush(turns, (-float(np.sum(part.probabilities**3)) / len(terms), step))
@@ -72,8 +92,10 @@ def find_best(
     return best
 
 
-def _line_up(graph: Graph, ranker: "Ranker", leader: int, num_steps: int, budget: int) -> tuple[int, Ids]:
-    """A predicate's step, and the terms to ask: first by the rules that they fire, and then by their need."""
+def _line_up(
+    graph: Graph, ranker: "Ranker", leader: int, num_steps: int, budget: int
+) -> tuple[int, Ids, Floats]:
+    """A predicate's step, the terms to ask, and their promise, which is from their rules and need."""
     usage, step = graph.usage, 2 * leader
     step += len(usage.sources(step + 1)) > len(usage.sources(step))
     terms = graph.active
@@ -91,7 +113,8 @@ def _line_up(graph: Graph, ranker: "Ranker", leader: int, num_steps: int, budget
     promise += np.exp(ranker.calibration.need.predict(describe_queries(graph, Queries(step, terms)))).clip(
         max=1
     )
-    return step, terms[np.argsort(-promise, kind="stable")[:budget]]
+    order = np.argsort(-promise, kind="stable")[: _MOST_WAITING * budget]
+    return step, terms[order], promise[order]
 
 
 def _best_rule(graph: Graph, ranker: "Ranker", queries: Queries) -> Floats:

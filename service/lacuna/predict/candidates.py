@@ -1,7 +1,7 @@
 """The missing facts that fit a pattern, with the probabilities to show and without what is excluded."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -9,12 +9,17 @@ from numpy.typing import NDArray
 
 from lacuna.kb.relation import Counts, Floats, Ids, Mask, Relation, pair_keys
 from lacuna.predict.best import Best
+from lacuna.predict.classes import clashes
 from lacuna.predict.serving import Served
 from lacuna.predict.signals import Queries
 from lacuna.predict.ways import Way
+from lacuna.profile.vocabularies import gives_classes
 from lacuna.progress import Progress
 
 _SMALLEST_POOL = 2000
+
+_Source = Literal["ranker", "estimate", "rules"]
+"""What gave some probabilities: the ranker, `Bases.estimate`, or the confidences of rules."""
 
 
 class Candidates(NamedTuple):
@@ -65,7 +70,9 @@ def judged(served: Served, predicate: str, subjects: Ids, objects: Ids) -> Candi
         found = Candidates.join(_by_rules(served, way, np.unique(subjects)))
         known = dict(zip(pair_keys(found.subjects, found.objects).tolist(), found.probabilities, strict=True))
         probabilities = np.array([known.get(key, 0.0) for key in pair_keys(subjects, objects).tolist()])
-    return _scored(served, way, subjects, objects, probabilities, by_rules=not _has_facts(served, way))
+    return _scored(
+        served, way, subjects, objects, probabilities, "ranker" if _has_facts(served, way) else "rules"
+    )
 
 
 def best(served: Served, predicate: str | None, wanted: int, progress: Progress) -> Candidates:
@@ -105,26 +112,34 @@ def _with_rules(
 
 
 def _pool(served: Served, predicate: str | None, size: int, progress: Progress) -> Best:
-    """Answers and constraints are applied afterwards, so a review does not spoil the cache."""
+    """By the probabilities to show. Answers and constraints come afterwards, so a review spares the cache."""
     cache, key = served.store.cache, f"best predictions {predicate or ''}"
     confidences = crc32(served.ranker.signals.rules.confidences.tobytes())
-    stamp = f"{served.present.stamp} {served.origin.id} {confidences}"
+    stamp = f"{served.present.stamp} {served.origin.id} {confidences} {served.bases.stamp()}"
     stored = cache.get(key, stamp)
     if stored and stored[0][0] >= size:
         return Best._make(column[:size] for column in stored[1:])
     predicates = [served.present.catalog.by_term[predicate].id] if predicate else None
-    pool = served.ranker.best(served.graph, predicates, size, progress)
+    pool = served.ranker.best(served.graph, predicates, size, progress, served.bases.estimate)
     cache.put(key, stamp, [np.array([size]), *pool])
     return pool
 
 
 def _from_pool(served: Served, pool: Best, predicate: str | None) -> Iterator[Candidates]:
-    """The facts of leaders, said with `predicate` if that is one of their twins."""
+    """The facts of leaders, said with `predicate` if that is one of their twins.
+
+    A class that clashes with one of its subject's is passed over, since the ranker can miss the clash.
+    """
     catalog, profile = served.present.catalog, served.present.profile
     for leader in np.unique(pool.predicates).tolist():
         term, rows = predicate or catalog.predicates[leader].term, pool.predicates == leader
         way = Way(term, profile.leader(catalog.by_term[term].id).inverse)
-        yield _allowed(served, way, pool.subjects[rows], pool.objects[rows], pool.probabilities[rows])
+        some = pool.take(rows)
+        found = _allowed(served, way, some.subjects, some.objects, some.probabilities, "estimate")
+        if gives_classes(term):
+            facts = profile.merged(catalog.by_term[term].id)
+            found = found.take(~clashes(facts, found.subjects, found.objects))
+        yield found
 
 
 def _by_rules(served: Served, way: Way, terms: Ids) -> Iterator[Candidates]:
@@ -137,23 +152,24 @@ def _by_rules(served: Served, way: Way, terms: Ids) -> Iterator[Candidates]:
         order = np.argsort(-rules.confidences[found.rules], kind="stable")
         keys, firsts = np.unique(pair_keys(asked, found.answers)[order], return_index=True)
         pairs, confidences = Relation.from_keys(keys), rules.confidences[found.rules[order[firsts]]]
-        yield _allowed(served, way, pairs.subjects, pairs.objects, confidences, by_rules=True)
+        yield _allowed(served, way, pairs.subjects, pairs.objects, confidences, "rules")
 
 
 def _allowed(
-    served: Served, way: Way, terms: Ids, answers: Ids, probabilities: Floats, *, by_rules: bool = False
+    served: Served, way: Way, terms: Ids, answers: Ids, probabilities: Floats, source: _Source = "ranker"
 ) -> Candidates:
-    found = _scored(served, way, terms, answers, probabilities, by_rules=by_rules)
+    found = _scored(served, way, terms, answers, probabilities, source)
     return found.take(served.exclusions.allows(way.predicate, found.subjects, found.objects))
 
 
 def _scored(
-    served: Served, way: Way, terms: Ids, answers: Ids, probabilities: Floats, *, by_rules: bool = False
+    served: Served, way: Way, terms: Ids, answers: Ids, probabilities: Floats, source: _Source = "ranker"
 ) -> Candidates:
     step, size = _step(served, way), len(terms)
     bases = np.full(size, "rule", object)
-    if size and not by_rules:
-        probabilities, bases[:] = served.bases.correct(step, terms, answers, probabilities)
+    if size and source != "rules":
+        finish = served.bases.correct if source == "ranker" else served.bases.settle
+        probabilities, bases[:] = finish(step, terms, answers, probabilities)
     subjects, objects = (answers, terms) if way.backwards else (terms, answers)
     predicates, backwards = np.full(size, way.predicate, object), np.full(size, way.backwards)
     return Candidates(

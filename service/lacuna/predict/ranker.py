@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lacuna.kb.relation import Counts, Floats, Ids, Mask, pair_keys
-from lacuna.predict.best import Best, find_best
+from lacuna.predict.best import Best, Estimate, find_best
 from lacuna.predict.calibration import Calibration, summarise
 from lacuna.predict.evidence import BATCH, Evidence, Signals, batches
 from lacuna.predict.graph import Graph
@@ -73,10 +73,15 @@ class Ranker(NamedTuple):
         return scores, probabilities
 
     def best(
-        self, graph: Graph, predicates: Iterable[int] | None, limit: int, progress: Progress = silent
+        self,
+        graph: Graph,
+        predicates: Iterable[int] | None,
+        limit: int,
+        progress: Progress = silent,
+        estimate: Estimate | None = None,
     ) -> Best:
         """The most probable missing facts of some predicates, or of all, by their leaders."""
-        return find_best(graph, self, predicates, limit, progress)
+        return find_best(graph, self, predicates, limit, progress, estimate)
 
     def has_learned(self, step: int) -> bool:
         return step < len(self.learned) and bool(self.learned[step])

@@ -11,7 +11,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 demo: .venv/installed
 	$(BIN)/lacuna demo $(ARGS)
 
-test: .venv/installed-dev
+test: .venv/installed-dev .venv/axe
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/installed-dev
@@ -31,6 +31,10 @@ constraints: .venv/created
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 --upgrade \
 		--no-annotate --custom-compile-command "make constraints" --output-file constraints.txt
+
+# The browser tests check accessibility with it.
+.venv/axe: | .venv/created
+	npm install --silent --no-save --no-package-lock --ignore-scripts --prefix $@ axe-core@4.14.1
 
 .venv/created:
 	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('Lacuna needs Python 3.11 or later. Name one with PYTHON=...')"

@@ -3,6 +3,7 @@
 from apiflask import APIFlask
 from flask import Response, request
 
+from lacuna import web
 from lacuna.api import (
     audits,
     confidence,
@@ -64,7 +65,7 @@ def create_app(kb: KnowledgeBase) -> APIFlask:
         __name__,
         title="Lacuna",
         version=__version__,
-        docs_path=None,  # That page would load its scripts from another site.
+        docs_path=None,  # That page would load its scripts from another site. The workbench has its own.
         static_folder=None,  # type: ignore[arg-type]  # Flask takes None; APIFlask's hint is too narrow.
     )
     app.config.update(
@@ -79,6 +80,7 @@ def create_app(kb: KnowledgeBase) -> APIFlask:
     for blueprint in _BLUEPRINTS:
         app.register_blueprint(blueprint, url_prefix="/v1")
     app.register_blueprint(recommender.blueprint)  # Its protocol fixes its path.
+    app.register_blueprint(web.blueprint)
     app.before_request(Guard(settings).check)
     app.before_request(lambda: _check_body(settings.max_upload_bytes))
     app.after_request(_forbid_sniffing)

@@ -12,6 +12,7 @@ from flask import request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 
+from lacuna import web
 from lacuna.settings import Settings
 
 OPEN_PATH = "/v1/health"
@@ -33,7 +34,7 @@ class Guard:
             raise Forbidden("The API does not answer under this Host. Add the name to LACUNA_ALLOWED_HOSTS.")
         if "Origin" in request.headers and not self._is_our_page(request.headers["Origin"], host):
             raise Forbidden("The API does not answer pages of another Origin. Call it from a program.")
-        if self._token is not None and request.path != OPEN_PATH and not _carries(self._token):
+        if self._token is not None and not _is_open() and not _carries(self._token):
             raise Unauthorized(
                 "Send the value of LACUNA_TOKEN in the header Authorization: Bearer <token>.",
                 www_authenticate=WWWAuthenticate("bearer"),
@@ -49,6 +50,11 @@ class Guard:
         authority = origin.partition("://")[2]
         # A proxy may replace the Host, and leave its own public name in the Origin.
         return authority.lower() == host.lower() or _host_name(authority) in self._allowed
+
+
+def _is_open() -> bool:
+    """Pages hold no data, and are where a token is typed."""
+    return request.path == OPEN_PATH or request.blueprint == web.blueprint.name
 
 
 def _carries(token: bytes) -> bool:

@@ -1,6 +1,10 @@
+import sys
+
 import lightgbm
 import numpy as np
+import pytest
 
+from lacuna.errors import UnavailableError
 from lacuna.predict.trees import Trees, fit_trees
 
 
@@ -42,3 +46,11 @@ def test_no_trees_and_no_rows():
     features, labels = rows()
     assert not Trees.none().predict(features).any()
     assert len(fit_trees(features, labels, rounds=2).predict(features[:0])) == 0
+
+
+def test_a_missing_openmp_runtime_is_named(tmp_path, monkeypatch):
+    (tmp_path / "lightgbm.py").write_text("raise OSError('libgomp.so.1: cannot open shared object file')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
+    with pytest.raises(UnavailableError, match="libgomp1"):
+        fit_trees(np.zeros((2, 1), np.float32), np.array([True, False]))

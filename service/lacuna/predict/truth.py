@@ -203,7 +203,7 @@ class Audited:
                 precision, shift = precision + blur @ other.precision, shift + blur @ other.shift
             common = np.linalg.inv(precision)
             prior = np.linalg.inv(common + own)
-            covariance = np.linalg.inv(prior + self.findings[n].precision)
+            covariance = np.linalg.inv(prior + self.findings[n].precision).astype(np.float64)
             away = covariance @ (self.findings[n].shift + prior @ common @ shift)
             curves.append(_Curve(ceiling, _PRIOR_MEANS + away, covariance))
         return curves
@@ -218,7 +218,7 @@ def _find(ceiling: float, odds: Floats, design: Floats, variances: Floats, likel
         design.T @ (trust[:, None] * design),
         design.T @ (trust * (shifts / precisions - means)),
     )
-    posterior = np.linalg.inv(np.diag(1 / variances) + precision)
+    posterior = np.linalg.inv(np.diag(1 / variances) + precision).astype(np.float64)
     away = posterior @ shift
     chances = _Curve(ceiling, _PRIOR_MEANS + away, posterior).chances(odds, design)
     merit = np.log(_explained(chances, likelihoods) + _TINY).sum() - (away**2 / variances).sum() / 2

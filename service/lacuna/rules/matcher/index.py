@@ -58,7 +58,7 @@ def holds(index: Index, start: int, stop: int, term: int) -> bool:
 
 
 @inlined
-def first_at_least(ascending: Ids, start: int, stop: int, value: int) -> int:
+def first_at_least(ascending: Ids | Counts, start: int, stop: int, value: int) -> int:
     """A binary search without branches, which a processor could not predict."""
     size = stop - start
     while size > 1:

@@ -41,7 +41,8 @@ def fit_paths(graph: Graph, progress: Progress = silent) -> "Paths":
 
 def proof_merit(confidence: Merit, length: Merit) -> Merit:
     """How well a rule explains. A long body is hard to follow, and is often a detour around a short one."""
-    return confidence * 0.7**length
+    merit: Merit = confidence * 0.7**length
+    return merit
 
 
 class PathRule(NamedTuple):

@@ -1,0 +1,58 @@
+// Answers on their way to the server. Each is in localStorage from before it is sent until the server has
+// taken or refused it. Only requests that are harmless to repeat may go here.
+
+import { post } from "./api.js";
+
+const FIRST_PAUSE_MILLISECONDS = 500;
+const LONGEST_PAUSE_MILLISECONDS = 5000;
+
+/** Store a letter, `{path, body, said}`, for an interview or an audit. Gives its key. */
+export function keep(session, letter) {
+  const key = `${prefix(session)}${Date.now()}.${unique()}`; // A key each, so that tabs never overwrite each other.
+  localStorage.setItem(key, JSON.stringify(letter));
+  return key;
+}
+
+/** The keys of a session's unsent letters, oldest first. */
+export const unsent = (session) => Object.keys(localStorage).filter((key) => key.startsWith(prefix(session))).sort();
+
+/**
+ * Send a letter until the server replies. Resolves to the reply, or to null if another tab has sent it.
+ * A refusal is thrown, with what the letter `said`.
+ */
+export function deliver(key, onLost) {
+  return patiently(async () => {
+    const letter = JSON.parse(localStorage.getItem(key));
+    if (!letter) return null;
+    try {
+      const reply = await post(letter.path, letter.body);
+      localStorage.removeItem(key);
+      return reply;
+    } catch (error) {
+      if (!error.passing) localStorage.removeItem(key);
+      throw Object.assign(error, { said: letter.said });
+    }
+  }, onLost);
+}
+
+/** Repeat a request for as long as the connection is lost, and tell `onLost` each time. */
+export async function patiently(request, onLost) {
+  for (let pause = FIRST_PAUSE_MILLISECONDS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLISECONDS)) {
+    try {
+      return await request();
+    } catch (error) {
+      if (!error.passing) throw error;
+      onLost();
+    }
+    await new Promise((resolve) => {
+      const signal = AbortSignal.timeout(pause);
+      signal.onabort = resolve;
+      addEventListener("online", resolve, { once: true, signal });
+    });
+  }
+}
+
+export const unique = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
+
+// Another KB at the same address has the same ids, but not the same starting times.
+const prefix = ({ id, started }) => `lacuna.outbox.${id}.${started}.`;

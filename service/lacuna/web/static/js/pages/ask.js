@@ -1,0 +1,90 @@
+// Where to start answering: entities to interview, predicates to audit, and what there is to resume.
+
+import { get } from "../lib/api.js";
+import { suggestEntities } from "../lib/combobox.js";
+import { $, debounce, h, parameters, remember, url } from "../lib/dom.js";
+import { count, nameOf, number, time } from "../lib/format.js";
+import { unsent } from "../lib/outbox.js";
+import { empty, load, showMore } from "../lib/states.js";
+
+const PAGE = 6;
+const field = $("#search input");
+
+field.value = parameters().text ?? "";
+field.addEventListener("input", debounce(search));
+$("#search").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  await search();
+  $("#hits a")?.focus();
+});
+search();
+
+list("queue", "/v1/queue", "entities", queued,
+  () => empty("No entity stands out. Search for one above, or import more facts.", link("Import", "/import")));
+list("advice", "/v1/audits/advice", "advice", advised,
+  () => empty("An audit checks rules, and there are none yet. Mine some first.", link("Go to the rules", "/rules")));
+list("interviews", "/v1/interviews", "interviews", interviewed);
+list("audits", "/v1/audits", "audits", audited);
+
+function search() {
+  const text = field.value.trim();
+  remember({ text });
+  return load($("#hits"), async () => text ? h("ul", { class: "list" },
+    (await suggestEntities(text)).map(({ term, name, detail }) => row(name, detail, "Interview", url("/interview", { entity: term }))),
+    row(text, "A new entity, which the knowledge base lacks", "Add", url("/interview", { entity: text, new: "1" }))) : null, "Searching…");
+}
+
+/** A paged list in the element `id`. One without a `nothing` to show has a card that stays hidden when empty. */
+function list(id, path, member, item, nothing) {
+  const card = $(`#${id}-card`);
+  load($(`#${id}`), async () => {
+    const rows = h("ul", { class: "list" });
+    async function more(cursor) {
+      const page = await get(path, { limit: PAGE, cursor });
+      const added = page[member].map((each) => item(each, page.labels));
+      rows.append(...added);
+      if (cursor && added.length) $("a", added[0]).focus();
+      return page.next_cursor;
+    }
+    const cursor = await more();
+    return rows.firstChild ? [rows, showMore(cursor, more)] : nothing?.();
+  }).then(() => card?.toggleAttribute("hidden", !$(`#${id}`).firstChild));
+}
+
+function queued({ entity, expected, lacks }, labels) {
+  const many = expected < 1 ? "Perhaps a fact" : `About ${count(Math.round(expected), "fact")}`;
+  const examples = lacks.slice(0, 3).map(({ predicate }) => nameOf(predicate, labels)).join(", ");
+  return row(nameOf(entity, labels), `${many} missing: ${examples}`, "Interview", url("/interview", { entity }));
+}
+
+function advised({ predicate, rules, doubt, audit }, labels) {
+  const detail = `${count(rules, "rule")}, uncertain by ${count(Math.round(100 * doubt), "percentage point")}`;
+  return row(nameOf(predicate, labels), detail, audit ? "Resume" : "Audit", url("/audit", audit ? { id: audit } : { predicate }));
+}
+
+function interviewed(interview, labels) {
+  const { found, filled, uncommitted } = interview.progress;
+  const detail = [`${count(found + filled, "fact")} found · ${interview.who} · `, time(interview.updated)];
+  return row(nameOf(interview.entity, labels), detail, "Resume", url("/interview", { id: interview.id }), badges(interview, uncommitted));
+}
+
+function audited(audit, labels) {
+  const { drawn, open, uncommitted } = audit.tally;
+  const detail = [`${number(drawn - open)} of ${number(drawn)} done · `, time(audit.started)];
+  return row(nameOf(audit.predicate, labels), detail, open ? "Resume" : "Open", url("/audit", { id: audit.id }), badges(audit, uncommitted));
+}
+
+function badges(session, uncommitted) {
+  return [
+    uncommitted > 0 && [" ", h("span", { class: "badge accent" }, `${number(uncommitted)} to commit`)],
+    unsent(session).length > 0 && [" ", h("span", { class: "badge warn" }, "Resume to send an answer")],
+  ];
+}
+
+function row(name, detail, verb, href, marks) {
+  return h("li", {}, h("div", {}, h("strong", {}, h("bdi", {}, name)), marks, h("small", {}, detail)), link(verb, href, `${verb} ${name}`));
+}
+
+function link(text, href, label) {
+  return h("a", { class: "button small", href, "aria-label": label }, text);
+}

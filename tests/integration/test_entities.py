@@ -43,6 +43,38 @@ def test_search_and_languages(kb, api, run_cli):
     assert shown.stdout == f"Genève, found as “Genf” (ville; 5 facts)\n    {EX}q1\n"
 
 
+def test_an_entitys_facts_and_the_classes(kb, api, run_cli):
+    people = [(f"p{number}", "livesIn", f"{EX}q1") for number in range(12)]
+    twins = [(f"{EX}q2", "holds", f"{EX}q1"), (f"{EX}q1", "rdfs:label", '"Genf"@de')]
+    kb.change(add=[*FACTS, *people, *twins, ("p7", "knows", "p7"), (f"{EX}City", "rdfs:subClassOf", "Place")])
+    kb.predicates.correct_all([{"predicate": "holds", "inverse": [f"{EX}p1"]}])
+
+    reply = api.get("/v1/entity", params={"entity": "Genève", "language": "en"}).json()
+    assert (reply["name"], reply["classes"], reply["facts"]) == ("Geneva", [f"{EX}City"], 18)
+    groups = {reply["labels"].get(each["predicate"], each["predicate"]): each for each in reply["groups"]}
+    assert {name: (g["direction"], g["role"], g["total"], g["repeats"]) for name, g in groups.items()} == {
+        "label": ("outgoing", "label", 2, False),
+        "prefLabel": ("outgoing", "label", 1, False),
+        "type": ("outgoing", "knowledge", 1, False),
+        "lies in": ("outgoing", "knowledge", 1, False),
+        "livesIn": ("incoming", "knowledge", 12, False),
+        "holds": ("incoming", "knowledge", 1, True),
+    }
+    assert groups["label"]["values"] == ['"Geneva"@en-gb', '"Genf"@de']
+    first, cursor = groups["livesIn"]["values"], groups["livesIn"]["next_cursor"]
+    [rest] = kb.entities.show(f"{EX}q1", predicate="livesIn", direction="incoming", cursor=cursor).groups
+    assert (first[0], rest.next_cursor) == ("p7", None)
+    assert sorted(first + rest.values) == sorted(subject for subject, *_ in people)
+    assert api.get("/v1/entity", params={"entity": "p7", "cursor": cursor}).status_code == 422
+    with pytest.raises(InputError, match="no entity nobody"):
+        kb.entities.show("nobody")
+
+    sizes = {each["term"]: each["members"] for each in api.get("/v1/classes").json()["classes"]}
+    assert sizes == {f"{EX}City": 1, f"{EX}Canton": 1, "Place": 1}
+    shown = run_cli("entity", "p1")
+    assert shown.stdout == "p1 (1 fact)\n    p1\n\n→ livesIn: Geneva\n"
+
+
 def test_labels_in_rules(kb):
     kb.change(add=FACTS)
     for written in ("<Lies in>", "lies in"):

@@ -1,9 +1,11 @@
-"""Search and readable names, and the language in which every route gives its names."""
+"""Search, entities, classes and readable names, and the language in which every route gives its names."""
 
 from apiflask import APIBlueprint
 from flask import Response, request
 
 from lacuna.api.context import current_kb
+from lacuna.profile.classes import ClassesReply, ClassesRequest
+from lacuna.profile.entity import EntityReply, EntityRequest
 from lacuna.profile.labels import NamesReply, NamesRequest
 from lacuna.profile.languages import accepted_languages
 from lacuna.profile.search import SearchReply, SearchRequest
@@ -19,6 +21,22 @@ blueprint = APIBlueprint("entities", __name__)
 def search(query: SearchRequest) -> SearchReply:
     """Find entities by name, ignoring case and accents."""
     return current_kb().entities.search(**dict(query))
+
+
+@blueprint.get("/entity")
+@blueprint.input(EntityRequest, location="query", arg_name="query")
+@blueprint.output(EntityReply)
+def show_entity(query: EntityRequest) -> EntityReply:
+    """Show an entity's name, classes and facts, grouped by predicate and direction."""
+    return current_kb().entities.show(**dict(query))
+
+
+@blueprint.get("/classes")
+@blueprint.input(ClassesRequest, location="query", arg_name="query")
+@blueprint.output(ClassesReply)
+def list_classes(query: ClassesRequest) -> ClassesReply:
+    """List the classes that have members, largest first."""
+    return current_kb().entities.classes(**dict(query))
 
 
 @blueprint.post("/names")

@@ -25,6 +25,7 @@ _COMMANDS = {
     "gaps": "gaps:gaps",
     "bias": "bias:bias",
     "search": "search:search",
+    "entity": "entity:entity",
     "mine": "mine:mine",
     "rules": "rules:rules",
     "confidence": "confidence:confidence",

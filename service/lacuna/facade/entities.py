@@ -1,4 +1,4 @@
-"""`kb.entities`: search by label, and readable names."""
+"""`kb.entities`: search by label, an entity's facts, classes and readable names."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -7,6 +7,8 @@ from lacuna.facade import Group
 from lacuna.profile.labels import NamesReply, NamesRequest, name_terms
 
 if TYPE_CHECKING:
+    from lacuna.profile.classes import ClassesReply
+    from lacuna.profile.entity import EntityReply
     from lacuna.profile.search import SearchReply
 
 
@@ -16,6 +18,18 @@ class Entities(Group):
         from lacuna.profile.search import SearchRequest, search
 
         return search(self._store, SearchRequest.parse({"text": text, **options}))
+
+    def show(self, entity: str, **options: Any) -> "EntityReply":
+        """An entity's facts, by predicate. `options` are the other fields of `EntityRequest`."""
+        from lacuna.profile.entity import EntityRequest, describe_entity
+
+        return describe_entity(self._store, EntityRequest.parse({"entity": entity, **options}))
+
+    def classes(self, **options: Any) -> "ClassesReply":
+        """The classes that have members, largest first. `options` are the fields of `ClassesRequest`."""
+        from lacuna.profile.classes import ClassesRequest, list_classes
+
+        return list_classes(self._store, ClassesRequest.parse(options))
 
     def names(self, terms: Iterable[str], language: str | None = None) -> NamesReply:
         """The readable name of each term."""

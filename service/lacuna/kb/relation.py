@@ -47,6 +47,11 @@ class Relation:
     def distinct_objects(self) -> Ids:
         return distinct(self.objects)
 
+    def objects_of(self, subject: int) -> Ids:
+        """Ascending."""
+        start, stop = np.searchsorted(self.subjects, np.array([subject, subject + 1], np.int32))
+        return self.objects[start:stop]
+
     def contains(self, subjects: ArrayLike, objects: ArrayLike) -> Mask:
         """Which of the given pairs are in the relation."""
         return among(pair_keys(subjects, objects), self.keys)

@@ -9,7 +9,7 @@ import numpy as np
 
 from lacuna.kb.catalog import Catalog
 from lacuna.kb.encoding import Batch, encode
-from lacuna.kb.relation import Ids, Mask, Relation
+from lacuna.kb.relation import Counts, Ids, Mask, Relation
 from lacuna.kb.terms import Triple, canonical, is_literal, spellings
 
 
@@ -54,6 +54,12 @@ class Snapshot:
     def is_literal(self) -> Mask:
         """Whether each term id is that of a literal."""
         return np.fromiter(map(is_literal, self.terms), bool, len(self.terms))
+
+    @cached_property
+    def degrees(self) -> Counts:
+        """How many facts each term id is in, which stands for how well known it is."""
+        size = len(self.terms)
+        return np.bincount(self.subjects, minlength=size) + np.bincount(self.objects, minlength=size)
 
     def relation(self, predicate: str) -> Relation:
         """The facts of a predicate as a user may write it; none if it is unknown."""

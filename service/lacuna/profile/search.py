@@ -6,7 +6,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from pydantic import Field
 
-from lacuna.kb.relation import Relation
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.store import Store
 from lacuna.kb.terms import is_literal
@@ -73,7 +72,7 @@ def search(store: Store, request: SearchRequest) -> SearchReply:
     words = words_of(request.text)
     matches = names.find(words, wanted.stop, allowed, exact)
     entities = matches.entities[wanted].tolist()
-    kinds = [_objects(profile.types, entity) for entity in entities]
+    kinds = [profile.types.objects_of(entity).tolist() for entity in entities]
     shown = [*entities, *(kind for each in kinds for kind in each)]
     labels = labels_in(snapshot, names.naming, shown, wanted_languages(store.settings, request.language))
     hits = [
@@ -105,9 +104,3 @@ def _explain(name: str, matched: str, words: list[str]) -> str:
     """The shown name if it matches as well, so that a hit is not put down to some translation."""
     own = words_of(name)
     return name if all(any(word.startswith(start) for word in own) for start in words) else matched
-
-
-def _objects(relation: Relation, subject: int) -> list[int]:
-    start, stop = np.searchsorted(relation.subjects, np.array([subject, subject + 1], np.int32))
-    objects: list[int] = relation.objects[start:stop].tolist()
-    return objects

@@ -37,11 +37,7 @@ class Names:
 
     def __init__(self, snapshot: Snapshot, naming: Naming, cache: Cache) -> None:
         self.snapshot, self.naming = snapshot, naming
-        size = len(snapshot.terms)
-        self.facts = np.bincount(snapshot.subjects, minlength=size) + np.bincount(
-            snapshot.objects, minlength=size
-        )
-        """How many facts each term is in, which stands for how well known it is."""
+        self.facts = snapshot.degrees
         stamp = f"{snapshot.catalog.id} {snapshot.catalog.change} {naming}"
         if not (arrays := cache.get("search names", stamp)):
             arrays = [*self._collect()]

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from lacuna.exchange.tables import TableOptions
     from lacuna.predict.models import PredictionsWritten
 
-_CROWD = 10
-
 
 @click.command()
 @click.argument("subject", required=False)
@@ -72,10 +70,6 @@ def predict(
     with run.open() as kb:
         reply = kb.predictions.list(**fields)
     run.show(reply, print_predictions)
-    of_whole_kb = fields.keys().isdisjoint({"subject", "predicate", "object", "entity", "triples"})
-    predicates = [each.predicate for each in reply.predictions]
-    if of_whole_kb and not run.as_json and len(predicates) >= _CROWD and len(set(predicates)) == 1:
-        click.echo("One predicate fills this page. For the best facts of another, add --predicate.")
 
 
 def _read(

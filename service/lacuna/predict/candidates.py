@@ -1,5 +1,6 @@
 """The missing facts that fit a pattern, with the probabilities to show and without what is excluded."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 from zlib import crc32
@@ -17,6 +18,8 @@ from lacuna.profile.vocabularies import gives_classes
 from lacuna.progress import Progress
 
 _SMALLEST_POOL = 2000
+_LEADING, _LEADING_OF_PREDICATE = 30, 10
+_FAR_LESS = 0.25
 
 _Source = Literal["ranker", "estimate", "rules"]
 """What gave some probabilities: the ranker, `Bases.estimate`, or the confidences of rules."""
@@ -49,6 +52,20 @@ class Candidates(NamedTuple):
     def ranked(self) -> "Candidates":
         """The most probable first. Ties keep the ranker's order."""
         return self.take(np.argsort(-self.probabilities, kind="stable"))
+
+    def varied(self) -> "Candidates":
+        """As `ranked`, but no predicate crowds the first places while others are not far less probable.
+
+        One predicate's best facts tend to rest on the same pattern, and so to be right or wrong together.
+        """
+        ranked, seen, leading = self.ranked(), Counter[str](), list[int]()
+        for row, predicate in enumerate(ranked.predicates[:_SMALLEST_POOL]):
+            if len(leading) == _LEADING or ranked.probabilities[row] < _FAR_LESS * ranked.probabilities[0]:
+                break
+            seen[predicate] += 1
+            if seen[predicate] <= _LEADING_OF_PREDICATE:
+                leading.append(row)
+        return ranked.take(np.argsort(~np.isin(np.arange(ranked.size), leading), kind="stable"))
 
 
 def around(served: Served, term: int, way: Way) -> Candidates:

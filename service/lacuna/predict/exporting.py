@@ -40,7 +40,7 @@ def export_predictions(
         raise InputError("Only RDF is reified. A table has the probabilities anyway.", field="reify")
     with destination(file) as stream:
         served, facts, left_out, is_given = select(store, jobs, request, request.limit, progress)
-        facts = facts if is_given else facts.take(slice(request.limit))
+        facts = facts if is_given else facts.take(slice(request.limit)).ranked()
         proofs = 1 if request.reify or not syntax else 0
         predictions, labels = describe(served, facts, proofs, request.language, progress)
         if syntax:

@@ -22,8 +22,11 @@ def predict(
     """A page of missing facts, or all of some given ones. It fits a model first if there is none."""
     wanted = min(slice_page(request, 0)[0].stop + 1, MAX_FACTS)
     served, facts, left_out, is_given = select(store, jobs, request, wanted, progress, wait=request.wait)
-    page, cursor = (slice(None), None) if is_given else slice_page(request, facts.size)
-    predictions, labels = describe(served, facts.take(page), request.proofs, request.language, progress)
+    cursor = None
+    if not is_given:
+        page, cursor = slice_page(request, facts.size)
+        facts = facts.take(page).ranked()
+    predictions, labels = describe(served, facts, request.proofs, request.language, progress)
     if left_out:
         terms = {term for each in left_out for term in (each.subject, each.predicate, each.object)}
         labels |= served.labels(terms, request.language)

@@ -38,7 +38,7 @@ class Selected(NamedTuple):
     facts: Candidates
     left_out: list[LeftOut]
     is_given: bool
-    """Whether the facts are the user's own, in their order. If not, the most probable come first."""
+    """Whether the facts are the user's own, in their order. If not, the best come first."""
 
 
 def select(
@@ -68,9 +68,10 @@ def select(
         facts = _judge(served, given, left_out, progress)
     else:
         served = serve([predicate] if predicate else ())
-        facts = (
-            _about(served, ends, predicate) if ends else best(served, predicate, wanted, progress)
-        ).ranked()
+        if ends:
+            facts = _about(served, ends, predicate).ranked()
+        else:
+            facts = best(served, predicate, wanted, progress).varied()
     left_out.sort(key=lambda each: each.position)
     return Selected(served, facts.take(facts.probabilities >= request.min_probability), left_out, is_given)
 

@@ -130,3 +130,37 @@ def test_each_predicate_gets_its_own_threshold():
     )
     found = classify(splits, judge)
     assert (found.accuracy, found.precision, found.recall, found.f1) == (80 / 81, 1, 40 / 41, 80 / 81)
+
+
+def test_the_classifier_learns_what_no_threshold_separates():
+    snapshot = Snapshot.from_triples((f"e{n}", "p", "hub") for n in range(900))
+
+    def some(first, middle):
+        return [("hub", "p", f"e{n}") for n in range(first, 900, 2) if (300 <= n < 600) == middle]
+
+    def judge(_, pairs):
+        return np.array([[int(snapshot.terms[term][1:]) / 900] for term in pairs.objects])
+
+    splits = Splits.of(snapshot, some(1, True), some(0, True), (), some(1, False), some(0, False))
+    assert classify(splits, judge).accuracy > 0.95
+
+
+def test_the_ranker_classifies_by_its_signals():
+    def towns(numbers, shift=0, predicate="livesIn"):
+        return [(f"e{n}", predicate, f"town{(n + shift) % 7}") for n in numbers]
+
+    def text(facts):
+        return ",".join(map(" ".join, facts))
+
+    valid, test = range(60, 120), range(120, 160)
+    train = towns(range(160), predicate="bornIn") + towns(range(45)) + towns(range(45, 60), 1)
+    negatives = {"valid_negatives": towns(valid, 3), "test_negatives": towns(test, 3)}
+    run = fitted(text(train), text(towns(test)), valid=towns(valid), **negatives)
+    assert run.measure().classification.accuracy == 1
+
+
+def test_an_implied_triple_is_true_though_no_validation_fact_is_implied():
+    train = ", ".join(f"c{n} childOf p{n}, p{n} parentOf c{n}" for n in range(30))
+    negatives = {"valid_negatives": "p1 parentOf c3, p2 parentOf c4", "test_negatives": "p5 parentOf c6"}
+    run = fitted(f"{train}, x childOf y", "y parentOf x", valid="p1 parentOf c2", **negatives)
+    assert run.measure().classification.accuracy == 1

@@ -4,18 +4,18 @@ from functools import cache
 
 import numpy as np
 
-from lacuna.kb.relation import Floats, Relation, among
+from lacuna.kb.relation import Floats, Ids, Relation, among, pair_keys
 from lacuna.predict.evaluation.ranks import Answers, Asked
 from lacuna.predict.evaluation.splits import oriented
+from lacuna.predict.evidence import BATCH, batches
 from lacuna.predict.graph import Graph
 from lacuna.predict.proofs import Predicted, explain
 from lacuna.predict.ranker import Ranker
-from lacuna.predict.signals import Queries
+from lacuna.predict.signals import Features, Queries
 from lacuna.rules.printing import print_rule
 from lacuna_cypher import Atom, Rule, Variable
 
 _IMPLIED, _RANKED = 0, 1
-_CERTAIN = 1e-9
 
 
 class ByRanker:
@@ -41,15 +41,16 @@ class ByRanker:
         return answers.extended(ranked)
 
     def judge(self, predicate: int, pairs: Relation) -> Floats:
-        """A row for each pair, with its log odds as an answer for its subject and for its object."""
-        chances = np.zeros((len(pairs), 2))
+        """A `Judge`: the signals' columns for each pair, as an answer for its subject and for its object.
+
+        The ranker's scores are left out. It was fitted on the validation facts, so it overrates them.
+        """
+        sides = np.zeros((2, len(pairs), len(self._ranker.signals.names)))
         for backwards, ends in enumerate([(pairs.subjects, pairs.objects), (pairs.objects, pairs.subjects)]):
             if (step := self._step(predicate, bool(backwards))) is not None:
-                chances[:, backwards] = self._ranker.judge(self._graph, step, *ends)[1]
-        chances[among(pairs.keys, self._graph.profile.merged(predicate).keys)] = 1
-        chances = chances.clip(_CERTAIN, 1 - _CERTAIN)
-        odds: Floats = np.log(chances / (1 - chances))
-        return odds
+                sides[backwards] = self._describe(step, *ends)
+        sides[:, among(pairs.keys, self._graph.profile.merged(predicate).keys)] = np.inf
+        return np.hstack(list(sides))
 
     def best_rules(self, asked: Asked, answers: Answers) -> list[str]:
         """The rule of each answer's best proof, or an empty text if its evidence is only statistical."""
@@ -59,6 +60,18 @@ class ByRanker:
         explanations, _ = explain(self._graph, signals, ranked, limit=1)
         proved = (each.proofs[0].rule if each.proofs else "" for each in explanations)
         return [next(proved) if why == _RANKED else self._twin_rule(asked, *pair) for *pair, why in rows]
+
+    def _describe(self, step: int, terms: Ids, candidates: Ids) -> Features:
+        graph, signals = self._graph, self._ranker.signals
+        rows = np.empty((len(terms), len(signals.names)), np.float32)
+        distinct, places = np.unique(terms, return_inverse=True)
+        step = step & ~1 if graph.is_symmetric(step >> 1) else step
+        for number, batch in enumerate(batches(step, distinct)):
+            pairs = np.flatnonzero(places // BATCH == number)
+            asked = pair_keys(places[pairs] % BATCH, candidates[pairs])
+            found = signals.gather(graph, batch, asked)
+            rows[pairs] = found.features[np.searchsorted(pair_keys(found.queries, found.candidates), asked)]
+        return rows
 
     def _twin_rule(self, asked: Asked, term: int, candidate: int) -> str:
         profile, a, b = self._graph.profile, Variable("a"), Variable("b")

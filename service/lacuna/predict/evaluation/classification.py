@@ -1,38 +1,42 @@
-"""Telling true triples from false ones, by a small model that is fitted on the validation triples."""
+"""Telling true triples from false ones, by a model that is fitted on the validation triples."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
 
 from lacuna.confidence.modelling.logistic import fit_logistic
-from lacuna.kb.relation import Counts, Floats, Ids, Mask, Relation, among, pair_keys
+from lacuna.kb.relation import Counts, Floats, Ids, Mask, Relation, pair_keys
 from lacuna.predict.evaluation.models import Classification
 from lacuna.predict.evaluation.splits import Facts, Splits, size
+from lacuna.predict.trees import Features, fit_trees
 from lacuna.progress import Progress, silent
 
 Judge = Callable[[int, Relation], Floats]
-"""Given a predicate, a row of scores for each pair. Higher ones speak for it."""
+"""Given a predicate, a row of evidence for each pair. A row of infinities says that the pair is implied."""
 
 _MAX_GROUPS = 500
-_SHARED_SD, _THRESHOLD_SD, _SLOPE_SD, _VALUE_SD = 5.0, 2.0, 0.7, 1.0
+_INTERCEPT_SD, _THRESHOLD_SD, _VALUE_SD = 5.0, 2.0, 1.0
+_EVIDENCE_SD = 1.5
+"""Of all columns together, so that many are held tighter than a few."""
+_MAX_DEVIATIONS = 5
 
 
 class _Rows(NamedTuple):
     predicates: Counts
     values: Counts
     """A key for the predicate together with the object."""
-    scores: Floats
+    evidence: Features
+    implied: Mask
     true: Mask
 
 
 def classify(splits: Splits, judge: Judge, progress: Progress = silent) -> Classification:
-    """A triple with a term that the KB lacks is taken for false."""
+    """A triple with a term that the KB lacks is taken for false, and an implied one for true."""
     progress("Classifying triples", 0, None)
     valid = _judged(splits, splits.valid, splits.valid_negatives, judge)
     test = _judged(splits, splits.test, splits.test_negatives, judge)
-    accepted = _fit(valid)(test) > 0
+    accepted = test.implied | (_fit(valid)(test) > 0)
     positives, negatives = size(splits.test), size(splits.test_negatives)
     right, wrong = int((accepted & test.true).sum()), int((accepted & ~test.true).sum())
     return Classification(
@@ -52,8 +56,10 @@ def _judged(splits: Splits, true: Facts, false: Facts, judge: Judge) -> _Rows:
             _occurrences(pairs.subjects, recorded.subjects),
             _occurrences(pairs.objects, recorded.objects),
         )
-        scores = np.c_[judge(predicate, pairs), np.log1p(counts).T]
-        return _Rows(predicates, pair_keys(predicates, pairs.objects), scores, np.full(len(pairs), label))
+        columns = np.column_stack([judge(predicate, pairs), *counts, predicates])
+        evidence, implied = np.nan_to_num(columns, posinf=0).astype(np.float32), np.isinf(columns[:, 0])
+        values = pair_keys(predicates, pairs.objects)
+        return _Rows(predicates, values, evidence, implied, np.full(len(pairs), label))
 
     parts = [
         rows(predicate, pairs, label)
@@ -69,22 +75,41 @@ def _occurrences(terms: Ids, ends: Ids) -> Counts:
 
 
 def _fit(valid: _Rows) -> Callable[[_Rows], Floats]:
-    """Logistic regression. Each predicate has its own threshold and slopes, and each common object its own
-    offset. All are drawn towards the shared ones.
+    """Log odds, from boosted trees that start at half those of a logistic regression.
+
+    The regression is too sure of the rows that it was fitted on: at full weight it leaves little to learn.
     """
-    centre, spread = valid.scores.mean(axis=0), np.maximum(valid.scores.std(axis=0), 1e-9)
+    linear = _fit_linear(valid)
+    trees = fit_trees(
+        valid.evidence,
+        valid.true,
+        offsets=linear(valid) / 2,
+        rounds=400,
+        leaves=24,
+        rate=0.03,
+        extra_trees=True,
+        feature_fraction=0.15,
+        min_data_in_leaf=10,
+    )
+    return lambda rows: linear(rows) / 2 + trees.predict(rows.evidence)
+
+
+def _fit_linear(valid: _Rows) -> Callable[[_Rows], Floats]:
+    """Each predicate has its own threshold, and each common object its own offset."""
+    logs = np.arcsinh(valid.evidence, dtype=float)
+    centre, spread = logs.mean(axis=0), np.maximum(logs.std(axis=0), 1e-6)
     predicates, values = _commonest(valid.predicates), _commonest(valid.values)
 
-    def design(rows: _Rows) -> tuple[csr_array, Floats]:
-        scores, own = (rows.scores - centre) / spread, _indicators(rows.predicates, predicates)
+    def design(rows: _Rows) -> tuple[Floats, Floats]:
+        deviations = (np.arcsinh(rows.evidence, dtype=float) - centre) / spread
         blocks = [
-            (csr_array(np.c_[np.ones(len(scores)), scores]), _SHARED_SD),
-            (own, _THRESHOLD_SD),
-            (_indicators(rows.values, values), _VALUE_SD),
-            *((own.multiply(column[:, None]), _SLOPE_SD) for column in scores.T),
+            (np.ones((len(deviations), 1)), _INTERCEPT_SD),
+            (deviations.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS), _EVIDENCE_SD / np.sqrt(len(centre))),
+            (rows.predicates[:, None] == predicates, _THRESHOLD_SD),
+            (rows.values[:, None] == values, _VALUE_SD),
         ]
         priors = np.concatenate([np.full(block.shape[1], sd) for block, sd in blocks])
-        return hstack([block for block, _ in blocks], format="csr"), priors
+        return np.hstack([block for block, _ in blocks]), priors
 
     features, priors = design(valid)
     coefficients = fit_logistic(features, valid.true, priors).coefficients
@@ -93,11 +118,4 @@ def _fit(valid: _Rows) -> Callable[[_Rows], Floats]:
 
 def _commonest(keys: Counts) -> Counts:
     values, counts = np.unique(keys, return_counts=True)
-    return np.sort(values[np.argsort(-counts, kind="stable")[:_MAX_GROUPS]])
-
-
-def _indicators(keys: Counts, groups: Counts) -> csr_array:
-    rows = np.flatnonzero(among(keys, groups))
-    return csr_array(
-        (np.ones(len(rows)), (rows, np.searchsorted(groups, keys[rows]))), (len(keys), len(groups))
-    )
+    return values[np.argsort(-counts, kind="stable")[:_MAX_GROUPS]]

@@ -31,6 +31,9 @@ def test_corrections_outlive_changes_and_reach_confidence(kb, api):
     first = api.get("/v1/predicates", params={"role": "knowledge", "limit": 3}).json()
     rest = kb.predicates.list(role="knowledge", cursor=first["next_cursor"])
     assert (first["total"], [info.predicate for info in rest.predicates]) == (5, ["charge", "feeds"])
+    found = [kb.predicates.list(**fields).predicates for fields in ({"text": "AR"}, {"twins": "used"})]
+    names = [[info.predicate for info in each] for each in found]
+    assert names == [["ward", "charge"], ["keeps", "ward", "charge"]]
 
     assert patch({"predicate": "feeds", "role": "metadata", "equal": ["keeps"], "not_twins": ["ward"]}).ok
     kb.change(add=[("a2", "feeds", "b3")])

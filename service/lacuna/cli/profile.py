@@ -10,11 +10,14 @@ from lacuna.cli.text import warn
 from lacuna.errors import InputError
 
 _ROLES = click.Choice(["knowledge", "label", "identifier", "metadata", "schema"])
+_STATUSES = click.Choice(["used", "suggested", "rejected"])
 
 
 @click.command()
 @click.argument("predicate", required=False)
 @click.option("--only", type=_ROLES, metavar="ROLE", help="List only the predicates with this role.")
+@click.option("--text", metavar="WORDS", help="List only those whose name contains these words.")
+@click.option("--twins", type=_STATUSES, help="List only those that have a twin with this status.")
 @click.option("--limit", type=int, default=100, show_default=True, help="The most predicates to list.")
 @click.option("--cursor", help="Go on from an earlier page.")
 @click.option("--role", type=_ROLES, metavar="ROLE", help="Set the predicate's role.")
@@ -25,7 +28,14 @@ _ROLES = click.Choice(["knowledge", "label", "identifier", "metadata", "schema"]
 @click.option("--reset", is_flag=True, help="Forget the corrections of the predicate.")
 @common_options
 def profile(
-    run: Invocation, predicate: str | None, only: str | None, limit: int, cursor: str | None, **changes: Any
+    run: Invocation,
+    predicate: str | None,
+    only: str | None,
+    text: str | None,
+    twins: str | None,
+    limit: int,
+    cursor: str | None,
+    **changes: Any,
 ) -> None:
     """Show each predicate's role, counts and twins, or correct them.
 
@@ -47,7 +57,9 @@ def profile(
             except InputError as error:
                 raise InputError(error.reason) from None  # Its field is a place in a JSON body.
         else:
-            reply = kb.predicates.list(predicate, role=only, limit=limit, cursor=cursor)
+            reply = kb.predicates.list(
+                predicate, role=only, text=text, twins=twins, limit=limit, cursor=cursor
+            )
     run.show(reply, render_details if predicate else render_overview)
     for warning in reply.warnings:
         warn(warning)

@@ -12,8 +12,10 @@ from lacuna.kb.store import Store
 from lacuna.kb.terms import RDF, XSD_STRING
 from lacuna.paging import slice_page
 from lacuna.profile.building import current_profile
-from lacuna.profile.labels import labels_of
+from lacuna.profile.labels import labels_in, labels_of, naming_of
+from lacuna.profile.languages import wanted_languages
 from lacuna.profile.lookup import find_predicate
+from lacuna.profile.naming import plain_name
 from lacuna.profile.predicate_models import (
     PredicateInfo,
     PredicatesReply,
@@ -24,6 +26,7 @@ from lacuna.profile.predicate_models import (
     ValueCount,
 )
 from lacuna.profile.profile import Link, Profile
+from lacuna.profile.search_words import words_of
 from lacuna.profile.usage import ENTITY, NEARLY_ALL, row_of, usage_of
 
 _COMMONEST = 5
@@ -35,6 +38,10 @@ def list_predicates(store: Store, request: PredicatesRequest) -> PredicatesReply
     catalog, order = profile.snapshot.catalog, get_args(Role)
     named = [find_predicate(profile, request.predicate, "predicate")] if request.predicate else None
     chosen = [p for p in named or catalog.by_term.values() if request.role in (None, profile.roles[p.id])]
+    if request.twins:
+        chosen = [p for p in chosen if any(link.status == request.twins for link in profile.links_of(p.id))]
+    if request.text:
+        chosen = _matching(store, profile, chosen, request.text)
     chosen.sort(key=lambda p: (order.index(profile.roles[p.id]), -p.facts, p.term))
     page, cursor = slice_page(request, len(chosen))
     reply = reply_about(store, profile, chosen[page])
@@ -97,6 +104,19 @@ def describe(profile: Profile, predicate: Predicate) -> PredicateInfo:
         ],
         twins=[_describe_twin(profile, predicate.id, link) for link in _links(profile, predicate.id)],
     )
+
+
+def _matching(store: Store, profile: Profile, predicates: list[Predicate], text: str) -> list[Predicate]:
+    snapshot, words = profile.snapshot, words_of(text)
+    ids = (number for p in predicates if (number := snapshot.find(p.term)) is not None)
+    labels = labels_in(snapshot, naming_of(profile), ids, wanted_languages(store.settings, None))
+    exact = snapshot.catalog.find(text)
+
+    def matches(predicate: Predicate) -> bool:
+        names = " ".join(words_of(f"{labels.get(predicate.term, '')} {plain_name(predicate.term)}"))
+        return predicate == exact or all(word in names for word in words)
+
+    return list(filter(matches, predicates))
 
 
 def _links(profile: Profile, predicate: int) -> Iterator[Link]:

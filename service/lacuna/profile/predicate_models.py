@@ -20,6 +20,10 @@ class PredicatesRequest(PageRequest):
     """Only this predicate."""
     role: Role | None = None
     """Only the predicates with this role."""
+    text: str | None = Field(None, max_length=500)
+    """Only those with this term, or whose label or local name contains these words, in any case."""
+    twins: TwinStatus | None = None
+    """Only those that have a twin with this status."""
 
 
 class Correction(Model):

@@ -1,0 +1,53 @@
+// What the KB holds, where it is thin or uneven, and what to do next. An empty KB asks for a file.
+
+import { get } from "../lib/api.js";
+import { $, h } from "../lib/dom.js";
+import { number } from "../lib/format.js";
+import { load } from "../lib/states.js";
+import { importer } from "./import/importer.js";
+import { unevenness } from "./overview/bias.js";
+import { holdings } from "./overview/holds.js";
+import { countRules, nextStep } from "./overview/next.js";
+import { thinSpots } from "./overview/thin.js";
+
+function show() {
+  load($("#holdings"), async () => {
+    const kb = await get("/v1/kb");
+    $("#summary").hidden = !kb.facts;
+    $("#introduction").hidden = kb.facts > 0;
+    if (!kb.facts) {
+      $("#welcome").hidden = false;
+      return null;
+    }
+    showNextStep();
+    load($("#holds"), holdings);
+    load($("#thin"), thinSpots, "Looking for gaps…");
+    load($("#bias"), unevenness, "Comparing entities…");
+    return h("dl", { class: "stats card" },
+      stat("Facts", number(kb.facts)), stat("Entities", number(kb.entities)), stat("Predicates", number(kb.predicates)), stat("Rules", rules));
+  });
+}
+
+const stat = (name, value) => h("div", {}, h("dt", {}, name), h("dd", {}, value));
+const rules = h("span", {}, "…");
+
+function showNextStep() {
+  const onMined = () => showNextStep().then(() => $("#next").focus());
+  return load($("#next"), () => nextStep(showRuleCount(), $("#steps"), onMined));
+}
+
+async function showRuleCount() {
+  const stored = await countRules();
+  rules.textContent = number(stored);
+  return stored;
+}
+
+importer(
+  () => {
+    $("#drop").hidden = $("#import-options").hidden = true;
+    $("#welcome").focus();
+    show();
+  },
+  () => ($("#welcome").hidden = false),
+);
+show();

@@ -1,6 +1,6 @@
 """All signals together: a shortlist for each query, and a row of evidence for each candidate."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -93,6 +93,17 @@ class Signals(NamedTuple):
             features[:, first - len(_COMPARED) : first] = compared / (highest + 1e-6)[places]
             features[:, first:] = describe_queries(graph, queries)[places]
         return Evidence(shortlists.starts, places, candidates, is_listed, features)
+
+    def gather_pairs(
+        self, graph: Graph, step: int, terms: Ids, candidates: Ids
+    ) -> Iterator[tuple[Counts, Evidence, Counts]]:
+        """Batch by batch: the places of some of the pairs, their queries' evidence, and their rows in it."""
+        asking, places = np.unique(np.asarray(terms, np.int32), return_inverse=True)
+        for number, batch in enumerate(batches(graph.plain(step), asking)):
+            pairs = np.flatnonzero(places // BATCH == number)
+            asked = pair_keys(places[pairs] % BATCH, candidates[pairs])
+            evidence = self.gather(graph, batch, asked)
+            yield pairs, evidence, np.searchsorted(pair_keys(evidence.queries, evidence.candidates), asked)
 
     def prior(self, features: Features) -> Floats:
         """For want of facts to learn from: the noisy-or of the best rule of each kind. 0 if none fires."""

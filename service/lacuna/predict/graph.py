@@ -76,6 +76,10 @@ class Graph:
         leader = self.profile.leader(predicate)
         return 2 * leader.predicate + (leader.inverse != backwards)
 
+    def plain(self, step: int) -> int:
+        """Both steps of a symmetric predicate are one."""
+        return int(step) & ~1 if self.is_symmetric(step >> 1) else int(step)
+
     def hiding(self, hidden: Mapping[int, Relation]) -> "Graph":
         """The graph without these facts of leaders. Give a symmetric fact both ways."""
         relations = list(self.relations)

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lacuna.kb.relation import Counts, Floats, Ids, Mask, pair_keys
+from lacuna.kb.relation import Counts, Floats, Ids, Mask
 from lacuna.predict.best import Best, Estimate, find_best
 from lacuna.predict.calibration import Calibration, summarise
-from lacuna.predict.evidence import BATCH, Evidence, Signals, batches
+from lacuna.predict.evidence import Evidence, Signals, batches
 from lacuna.predict.graph import Graph
 from lacuna.predict.signals import Queries
 from lacuna.predict.signals.linear import Linear
@@ -48,7 +48,7 @@ class Ranker(NamedTuple):
     def rank(self, graph: Graph, queries: Queries) -> Ranked:
         """The shortlist of each query, without what the graph has."""
         sizes, parts = [np.zeros(1, np.int64)], [(np.empty(0, np.int32), np.empty(0), np.empty(0))]
-        for batch in batches(_plain(graph, queries.step), np.array(queries.terms, np.int32)):
+        for batch in batches(graph.plain(queries.step), np.array(queries.terms, np.int32)):
             evidence = self.signals.gather(graph, batch)
             scores, probabilities = self._score(batch.step, evidence)
             order = np.lexsort((-scores, evidence.queries))
@@ -59,13 +59,8 @@ class Ranker(NamedTuple):
 
     def judge(self, graph: Graph, step: int, terms: Ids, candidates: Ids) -> tuple[Floats, Floats]:
         """The score and the probability of each pair, as `rank` has them. What the graph has is certain."""
-        scores, probabilities, step = np.zeros(len(terms)), np.zeros(len(terms)), _plain(graph, step)
-        distinct, places = np.unique(np.asarray(terms, np.int32), return_inverse=True)
-        for number, batch in enumerate(batches(step, distinct)):
-            pairs = np.flatnonzero(places // BATCH == number)
-            asked = pair_keys(places[pairs] % BATCH, candidates[pairs])
-            evidence = self.signals.gather(graph, batch, asked)
-            rows = np.searchsorted(pair_keys(evidence.queries, evidence.candidates), asked)
+        scores, probabilities, step = np.zeros(len(terms)), np.zeros(len(terms)), graph.plain(step)
+        for pairs, evidence, rows in self.signals.gather_pairs(graph, step, terms, candidates):
             scores[pairs], probabilities[pairs] = (column[rows] for column in self._score(step, evidence))
         if step < graph.num_steps:
             recorded = graph.has(step, terms, candidates)
@@ -112,8 +107,3 @@ class Ranker(NamedTuple):
         scores = self.trees.predict(evidence.features)
         rows = summarise(self.signals, self.calibration.need, evidence, scores)
         return scores, self.calibration.probabilities(rows)
-
-
-def _plain(graph: Graph, step: int) -> int:
-    """Both steps of a symmetric predicate are one."""
-    return int(step) & ~1 if graph.is_symmetric(step >> 1) else int(step)

@@ -4,14 +4,13 @@ from functools import cache
 
 import numpy as np
 
-from lacuna.kb.relation import Floats, Ids, Relation, among, pair_keys
+from lacuna.kb.relation import Floats, Relation, among
 from lacuna.predict.evaluation.ranks import Answers, Asked
 from lacuna.predict.evaluation.splits import oriented
-from lacuna.predict.evidence import BATCH, batches
 from lacuna.predict.graph import Graph
 from lacuna.predict.proofs import Predicted, explain
 from lacuna.predict.ranker import Ranker
-from lacuna.predict.signals import Features, Queries
+from lacuna.predict.signals import Queries
 from lacuna.rules.printing import print_rule
 from lacuna_cypher import Atom, Rule, Variable
 
@@ -48,7 +47,8 @@ class ByRanker:
         sides = np.zeros((2, len(pairs), len(self._ranker.signals.names)))
         for backwards, ends in enumerate([(pairs.subjects, pairs.objects), (pairs.objects, pairs.subjects)]):
             if (step := self._step(predicate, bool(backwards))) is not None:
-                sides[backwards] = self._describe(step, *ends)
+                for some, evidence, rows in self._ranker.signals.gather_pairs(self._graph, step, *ends):
+                    sides[backwards, some] = evidence.features[rows]
         sides[:, among(pairs.keys, self._graph.profile.merged(predicate).keys)] = np.inf
         return np.hstack(list(sides))
 
@@ -60,18 +60,6 @@ class ByRanker:
         explanations, _ = explain(self._graph, signals, ranked, limit=1)
         proved = (each.proofs[0].rule if each.proofs else "" for each in explanations)
         return [next(proved) if why == _RANKED else self._twin_rule(asked, *pair) for *pair, why in rows]
-
-    def _describe(self, step: int, terms: Ids, candidates: Ids) -> Features:
-        graph, signals = self._graph, self._ranker.signals
-        rows = np.empty((len(terms), len(signals.names)), np.float32)
-        distinct, places = np.unique(terms, return_inverse=True)
-        step = step & ~1 if graph.is_symmetric(step >> 1) else step
-        for number, batch in enumerate(batches(step, distinct)):
-            pairs = np.flatnonzero(places // BATCH == number)
-            asked = pair_keys(places[pairs] % BATCH, candidates[pairs])
-            found = signals.gather(graph, batch, asked)
-            rows[pairs] = found.features[np.searchsorted(pair_keys(found.queries, found.candidates), asked)]
-        return rows
 
     def _twin_rule(self, asked: Asked, term: int, candidate: int) -> str:
         profile, a, b = self._graph.profile, Variable("a"), Variable("b")

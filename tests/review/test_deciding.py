@@ -1,6 +1,6 @@
 import pytest
 
-from lacuna.answers.events import Answer, Commit, Undo
+from lacuna.answers.events import Answer, Commit, Step, Undo
 from lacuna.answers.state import Answers
 from lacuna.confidence.audits.agreement import Agreement
 from lacuna.errors import InputError
@@ -75,6 +75,34 @@ def test_a_conflict_is_settled_either_way_and_opens_again_on_undo():
         assert decide(after, accept, number).num_events == after.num_events
         undone = after.after([Undo(session="review r1", who="reviewer", time="", answers=[2])], 3)
         assert states(undone) == "conflict conflict"
+
+
+def closing(number, entity, predicate, session="interview i9"):
+    origin = {"session": session, "who": "ann", "time": "", "question": "q", "request": ""}
+    return Step(number=number, kind="complete", entity=entity, complete=[predicate], **origin)
+
+
+@pytest.mark.parametrize(
+    ("line", "step", "expected"),
+    [
+        ("yes a parent b", closing(1, "a", "parent"), "conflict"),
+        ("yes a parent b", closing(1, "b", "child"), "conflict"),
+        ("yes a parent b", closing(1, "a", "parent", "interview i0"), "staged"),
+        ("yes a parent b", closing(1, "b", "parent"), "staged"),
+        ("yes x parent y", closing(1, "x", "parent"), "staged"),
+        ("no a parent b", closing(1, "a", "parent"), "noted"),
+    ],
+)
+def test_no_more_values_conflicts_with_a_value_that_only_another_has(line, step, expected):
+    assert states(ledger(line).after([step], 2)) == expected
+
+
+def test_either_side_settles_a_conflict_with_no_more_values():
+    before = ledger("yes a parent b").after([closing(1, "a", "parent")], 2)
+    assert states(decide(before, True, 0)) == states(decide(before, False, 1)) == "accepted accepted"
+    assert states(decide(before, False, 0)) == states(decide(before, True, 1)) == "overruled noted"
+    with pytest.raises(InputError, match="Choose one"):
+        decide(before, True, 0, 1)
 
 
 def test_a_later_decision_overrules_an_earlier_one():

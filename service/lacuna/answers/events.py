@@ -44,6 +44,12 @@ class Answer(_Event, NewAnswer):
     """The answers that a reviewer sets aside with this one, for as long as it stands. They stay on record."""
 
 
+class NoMoreValues(Answer):
+    """A step's `complete` for one predicate, as a "no". It has the step's number, and is not stored."""
+
+    complete: bool = True
+
+
 class Open(_Event):
     """Begins an interview."""
 

@@ -25,6 +25,8 @@ class Log:
         """The answers with this subject or object, and the steps that introduce it or close a predicate."""
         self.completing: Index = defaultdict(list)
         """By predicate, the steps that say that it has no more values."""
+        self.completing_of: Index = defaultdict(list)
+        """The same, by the `slot_key` of the entity and the predicate."""
         self.overruled_by: defaultdict[int, list[int]] = defaultdict(list)
         self.opened: list[int] = []
         self.opened_by_key: Index = defaultdict(list)
@@ -64,6 +66,7 @@ class Log:
                     self.overruled_by[overruled].append(number)
             case Step():
                 _file(self.completing, event.complete, number)
+                _file(self.completing_of, (slot_key(event.entity, each) for each in event.complete), number)
                 _file(self.by_term, {*event.names, event.entity if event.complete else None}, number)
                 for replaced in event.replaces:
                     self._replaced_by[replaced].append(number)
@@ -73,6 +76,10 @@ class Log:
             case Undo() | Close():
                 for undone in event.answers if isinstance(event, Undo) else self.by_session[event.session]:
                     self._undone_by.setdefault(undone, number)
+
+
+def slot_key(subject: str, predicate: str) -> str:
+    return f"{len(subject)} {subject}{predicate}"
 
 
 def _file(index: Index, keys: Iterable[str | None], number: int) -> None:

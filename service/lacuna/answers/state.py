@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
-from lacuna.answers.events import Answer, Close, Commit, Event, Open, Revert, Step
-from lacuna.answers.log import Index, Log
+from lacuna.answers.events import Answer, Close, Commit, Event, NoMoreValues, Open, Revert, Step
+from lacuna.answers.log import Index, Log, slot_key
 from lacuna.kb.terms import Triple
 
 Claim = tuple[str, str | None]
@@ -85,6 +85,19 @@ class Answers:
     def complete(self, predicate: str) -> set[str]:
         """The subjects that were said to have no more values."""
         return {step.entity for step in self._standing(self._log.completing, predicate, Step)}
+
+    def closings(self, subject: str, predicate: str) -> list[NoMoreValues]:
+        """Who has said that the subject has no more values."""
+        return [
+            NoMoreValues(
+                **step.model_dump(include={"session", "who", "time", "number", "question"}),
+                subject=subject,
+                predicate=predicate,
+                object=None,
+                verdict="no",
+            )
+            for step in self._standing(self._log.completing_of, slot_key(subject, predicate), Step)
+        ]
 
     def verdicts(self, predicate: str) -> dict[Claim, bool]:
         """What is known to be true or false. Skips and conflicting answers say nothing."""

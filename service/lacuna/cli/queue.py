@@ -30,7 +30,7 @@ def _render(page: "QueuePage") -> str:
     if not page.entities:
         return "Nobody is left who is expected to lack anything."
     total = count(page.total, "entity", "entities")
-    lines = [f"{len(page.entities):,} of {total}, each with the number of facts expected to be missing.", ""]
+    lines = [f"{len(page.entities):,} of {total}, each with a score for how much it seems to lack.", ""]
     for each in page.entities:
         name = page.labels.get(each.entity)
         lacks = (f"{'more ' * bool(k.has)}{page.labels.get(k.predicate, k.predicate)}" for k in each.lacks)

@@ -87,7 +87,7 @@ def exported(reply: "Exported", file: Path) -> str:
 
 
 def _says(answer: "Said", labels: Mapping[str, str]) -> str:
-    fact = answer.subject, answer.predicate, answer.object or "any value"
+    fact = answer.subject, answer.predicate, answer.object or f"any {'further ' * answer.complete}value"
     return f"{answer.verdict}: {_fact(fact, labels)}"
 
 

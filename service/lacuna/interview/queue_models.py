@@ -19,7 +19,7 @@ class QueueRequest(PageRequest):
 class Lack(Model):
     predicate: str
     expected: float
-    """How many of its values are expected to be missing."""
+    """Its part of the entity's `expected`."""
     has: int
     """How many are recorded."""
     share: float
@@ -29,7 +29,7 @@ class Lack(Model):
 class Queued(Model):
     entity: str
     expected: float
-    """How many of its facts are expected to be missing, if the KB records nine facts in ten."""
+    """A score to rank by, and no forecast: the facts that it would lack if the KB recorded nine in ten."""
     lacks: list[Lack]
     """The 5 predicates that count most."""
     interview: Opening

@@ -120,9 +120,9 @@ def _rulings(
         return _Ruling(statement, verdict, standing.positions.rivals(statement, verdict))
 
     yield from (rule(fact, "yes" if accept else "no") for fact in facts)
-    for answer in _named(standing, request):
+    for answer, accepted in _named(standing, request, accept):
         statement = statement_of(answer)
-        if accept:
+        if accepted:
             yield rule(statement, answer.verdict)
         elif states_fact(answer):
             yield rule(statement, "no")
@@ -130,16 +130,24 @@ def _rulings(
             yield _Ruling(statement, "skip", standing.positions.alike(statement, answer.verdict))
 
 
-def _named(standing: Standing, request: DecisionRequest) -> Iterator[Answer]:
+def _named(standing: Standing, request: DecisionRequest, accept: bool) -> Iterator[tuple[Answer, bool]]:
+    """With whether each is accepted. To accept "no more values" is to reject its rivals, and vice versa."""
     for place, number in enumerate(request.answers):
         if not (answer := standing.by_number.get(number)):
-            raise NotFoundError(f"There is no answer {number}, or it was undone.", field=f"answers.{place}")
-        if answer.verdict == "skip":
+            if not (rivals := standing.opposed_to(number)):
+                raise NotFoundError(
+                    f"There is no answer {number}, or it was undone.", field=f"answers.{place}"
+                )
+            yield from ((rival, not accept) for rival in rivals)
+        elif answer.verdict == "skip":
             raise InputError(f"The answer {number} is a skip, which says nothing.", field=f"answers.{place}")
-        yield answer
+        else:
+            yield answer, accept
     if request.session:
         answers = standing.answers.of(find_session(standing.answers, request.session))
-        yield from (each for each in answers if standing.states[each.number] in ("staged", "accepted"))
+        yield from (
+            (each, accept) for each in answers if standing.states[each.number] in ("staged", "accepted")
+        )
 
 
 def _stands(standing: Standing, ruling: _Ruling, who: str) -> bool:

@@ -46,6 +46,8 @@ class Said(Model):
     object: str | None
     """Null for an answer about any value at all."""
     verdict: Verdict
+    complete: bool = False
+    """It says "no more values", and not "no value". Such a one is listed only among another's `conflicts`."""
 
 
 class ListedAnswer(Said):

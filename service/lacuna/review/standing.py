@@ -24,7 +24,7 @@ class Standing:
         self.by_number = {answer.number: answer for answer in sorted(every, key=lambda a: a.number)}
         self.overruled_by = {n: each for each in self.by_number.values() for n in each.overrules}
         self.positions = Positions(
-            agreement, (a for n, a in self.by_number.items() if n not in self.overruled_by)
+            agreement, (a for n, a in self.by_number.items() if n not in self.overruled_by), answers
         )
         self.committed: dict[Statement, str] = {
             fact: session
@@ -54,6 +54,17 @@ class Standing:
         alike = reversed(self.positions.alike(statement_of(answer), answer.verdict))
         agreeing = (each for each in alike if each.session.startswith(REVIEW) and each.verdict != "skip")
         return self.overruled_by.get(answer.number) or next(agreeing, None)
+
+    def opposed_to(self, number: int) -> list[Answer]:
+        """The answers that are in conflict with the one, or the "no more values", that has this number."""
+        disputed = (self.by_number[n] for n, state in self.states.items() if state == "conflict")
+        return [
+            answer
+            for answer in disputed
+            if any(
+                each.number == number for each in self.positions.rivals(statement_of(answer), answer.verdict)
+            )
+        ]
 
     def facts(self, *states: State) -> set[Statement]:
         return {statement_of(self.by_number[n]) for n, state in self.states.items() if state in states}

@@ -42,10 +42,15 @@ class Agreement(NamedTuple):
 
 
 class Positions:
-    """The "yes" and "no" answers among some, by what they say."""
+    """The "yes" and "no" answers among some, by what they say.
 
-    def __init__(self, agreement: Agreement, answers: Iterable[Answer]) -> None:
-        self._agreement = agreement
+    With the `ledger`, a fact also stands against "no more values" from a session that does not have it.
+    """
+
+    def __init__(
+        self, agreement: Agreement, answers: Iterable[Answer], ledger: Answers | None = None
+    ) -> None:
+        self._agreement, self._ledger = agreement, ledger
         self._saying: dict[tuple[Statement, str], list[Answer]] = defaultdict(list)
         self._implying: dict[Statement, list[Answer]] = defaultdict(list)
         for answer in answers:
@@ -77,6 +82,12 @@ class Positions:
             same = {answer.number for answer in self.alike(statement, "yes")}
             valued = self._implying.get((subject, predicate, None), ())
             yield from (answer for answer in valued if answer.object and answer.number not in same)
+        closings = self._ledger.closings(subject, predicate) if self._ledger else []
+        if object_ and closings and not self._agreement.is_recorded((subject, predicate, object_)):
+            for closing in closings:
+                agreeing = self.alike(statement, "yes")
+                if not any(a.session == closing.session or closing.number in a.overrules for a in agreeing):
+                    yield closing
 
     def _is_refuted(self, statement: Statement) -> bool:
         """That there is no value at all counts for nothing once the KB records one."""
@@ -98,7 +109,9 @@ def commit_agreed(store: Store, agreement: Agreement, session: str, who: str) ->
     def verdicts(state: Answers, predicate: str) -> dict[Claim, bool]:
         family = {twin for _, twin, _ in agreement.restate(("s", predicate, "o"))}
         answers = (answer for term in family for answer in state.by_predicate.get(term, {}).values())
-        positions = Positions(agreement, (answer for answer in answers if not state.is_overruled(answer)))
+        positions = Positions(
+            agreement, (answer for answer in answers if not state.is_overruled(answer)), state
+        )
         own = (answer for answer in state.of(session) if answer.predicate == predicate)
         return {(a.subject, a.object): not positions.rivals(statement_of(a), "yes") for a in own}
 

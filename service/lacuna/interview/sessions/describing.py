@@ -143,7 +143,7 @@ def _facts(agreement: Agreement, interview: Interview, answers: Iterable[Answer]
         for event in ledger.mentions(subject)
         if type(event) is Answer and event.predicate in predicates and not ledger.is_overruled(event)
     }
-    positions = Positions(agreement, near.values())
+    positions = Positions(agreement, near.values(), ledger)
     return [
         InterviewFact(
             **fact.model_dump(include={"subject", "predicate", "object", "origin", "probability"}),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -246,7 +248,10 @@ def test_a_choice_has_at_most_six_options_and_no_hopeless_one(chances, shown):
 def test_a_rule_is_a_reason_and_fills_in_if_it_has_no_exception():
     reason = reply(model=Believing([0.8]), kinds=["fact"]).questions[0].because[0]
     assert (reason.rule, reason.object) == ("hand(?a, town1) :- mother(?a, ?b)", "mother1")
-    assert reason.text.startswith("Follows from “mother: mother1” by a rule that holds in 80% of cases")
+    assert reason.text == (
+        "Follows from “mother: mother1” by a rule that holds in 80% of cases. "
+        "If A has “mother” B, then A has “hand” “town1”."
+    )
     assert [fact.text for fact in reply(model=Believing([0.9], 1)).filled] == ["hand: town1"]
 
 
@@ -286,3 +291,15 @@ def test_a_class_that_is_filled_in_is_the_other_one_that_was_promised():
 
 def test_a_sure_model_does_not_make_an_absurd_question_sensible():
     assert "hand" not in asked(model=Believing([0.9]), yes=claims("rdf:type Firm"))
+
+
+def test_with_nothing_known_a_class_has_its_share_of_the_entities():
+    [question] = ask(PROFILE, None, QuestionsRequest()).questions
+    assert [option.probability for option in question.options] == pytest.approx([60.5 / 81, 20.5 / 81])
+
+
+def test_a_prefix_tells_where_the_name_of_a_predicate_begins():
+    snapshot = Snapshot.from_triples((f"a{i}", "http://example.org/owlsameAs", f"b{i}") for i in range(9))
+    catalog = replace(snapshot.catalog, prefixes={"o": "http://example.org/owl"})
+    [question] = ask(profile_of(replace(snapshot, catalog=catalog)), None, QuestionsRequest()).questions
+    assert "“same as”" in question.text

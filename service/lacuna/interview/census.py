@@ -22,6 +22,8 @@ USUAL = 0.2
 MAX_LANGUAGES = 8
 _MIN_CLASS = 5
 _MIN_PEERS = 15
+_MANY_PEERS = 0.1
+"""Past this share of the rows, to sum over all is quicker than to pick the peers out."""
 
 _censuses: "WeakKeyDictionary[Profile, Census]" = WeakKeyDictionary()
 
@@ -89,6 +91,8 @@ class Census:
         _, first, self._row_of, self._sizes = np.unique(hashes, True, True, True)
         self._by_column = counts[first].tocsc()
         self._by_row = counts[first][:, : len(self.slots)]
+        self._values_by_slot = self._by_row.T.astype(float).tocsr()
+        self._filled_by_slot = self._values_by_slot.sign()
 
     def slot(self, predicate: int, language: str | None) -> int:
         """The slot that a value in this language goes into."""
@@ -107,12 +111,16 @@ class Census:
             sizes[self._row_of[np.searchsorted(self._subjects, np.int32(entity))]] -= 1
         known = np.array(list(classes), np.int32)
         columns = len(self.slots) + np.searchsorted(self._classes, known[among(known, self._classes)])
-        sizes *= _nearest(self._mismatches(columns.tolist(), ()), sizes, _MIN_CLASS)
+        if len(columns):
+            sizes *= _nearest(self._mismatches(columns.tolist(), ()), sizes, _MIN_CLASS)
         sizes *= _nearest(self._mismatches(values, empty), sizes, _MIN_PEERS)
 
         held = np.zeros(len(self.slots), np.int64)
         held[list(values)] = list(values.values())
         rows = np.flatnonzero(sizes)
+        if not held.any() and len(rows) > len(sizes) * _MANY_PEERS:
+            everyone, weights = np.full(len(held), float(sizes.sum())), sizes.astype(float)
+            return Outlook(everyone, self._filled_by_slot @ weights, self._values_by_slot @ weights)
         peers = self._by_row[rows]
         weights, beyond = np.repeat(sizes[rows], np.diff(peers.indptr)), peers.data - held[peers.indices]
         as_many, with_more, extra = (

@@ -68,7 +68,7 @@ def _guesses(shortlist: Shortlist, dossier: Dossier, limit: int) -> list[Plan]:
             plan = shortlist.offer(int(beliefs.predicates[place]), [shortlist.tail(place)])
             plans.append(plan._replace(worth=float(beliefs.worth[place])))
     if "relation" in kinds:
-        plans += _relations(shortlist)
+        plans += _relations(shortlist, limit + 1, opened)  # An opened fact may take the place of one.
 
     def turn(plan: Plan) -> Turn:
         if plan.slot.predicate == opened:
@@ -79,11 +79,14 @@ def _guesses(shortlist: Shortlist, dossier: Dossier, limit: int) -> list[Plan]:
     return [plan._replace(turn=turn(plan)) for plan in plans]
 
 
-def _relations(shortlist: Shortlist) -> Iterator[Plan]:
+def _relations(shortlist: Shortlist, limit: int, opened: int) -> Iterator[Plan]:
+    """The likeliest, and the opened one."""
     evidence, more = shortlist.evidence, shortlist.beliefs.more
     every = np.flatnonzero(more > 0)
     every = every[evidence.is_open(every, np.full(len(every), -1)) & (evidence.table.count(every) > 0)]
-    for predicate in sorted(set(every.tolist()) - shortlist.closed):
+    every = every[~np.isin(every, list(shortlist.closed))]
+    best = every[_best(RELATION_WORTH * more[every], limit)]
+    for predicate in sorted({*best.tolist(), *every[every == opened].tolist()}):
         chance = float(more[predicate])
         yield Plan("relation", Slot(predicate), [], chance, 0, RELATION_WORTH * chance)
 

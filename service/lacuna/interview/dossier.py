@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,31 +9,24 @@ from lacuna.answers.state import Answers
 from lacuna.errors import InputError
 from lacuna.interview.evidence import Evidence
 from lacuna.interview.models import Claim, QuestionsRequest
+from lacuna.interview.reading import Said, read_claims
 from lacuna.interview.regularities import regularities_of
-from lacuna.kb.terms import canonical
 from lacuna.profile.constraints.hierarchy import values_of
 from lacuna.profile.lookup import find_predicate
 from lacuna.profile.profile import Profile
 
 
-class Said(NamedTuple):
-    predicate: int
-    """A speaker."""
-    object: str | None
-
-
 class Dossier:
-    """The request must have passed `gather_evidence`, which checks the predicates of its answers."""
-
     def __init__(self, evidence: Evidence, request: QuestionsRequest, ledger: Answers | None = None) -> None:
         self._evidence, profile = evidence, evidence.profile
         self.yes, self.no, self.skipped = (
-            dict.fromkeys(_read(profile, claim) for claim in claims)
-            for claims in (request.yes, request.no, request.skipped)
+            dict.fromkeys(reading.said for reading in read_claims(profile, claims, field))
+            for field, claims in {"yes": request.yes, "no": request.no, "skipped": request.skipped}.items()
         )
         if ledger and evidence.entity:
             self.no |= dict.fromkeys(_denied_names(profile, ledger, evidence.entity))
-        self.complete = {_read(profile, Claim(predicate=term)).predicate for term in request.complete}
+        finished = read_claims(profile, [Claim(predicate=term) for term in request.complete], "complete")
+        self.complete = {reading.said.predicate for reading in finished}
         self.opening = request.open_with and _opening(profile, request.open_with)
         if self.opening and _is_class_given(profile, self.opening, list(self.yes)):
             self.opening = None
@@ -64,16 +56,6 @@ class Dossier:
         return relation in self.no or relation in self.skipped or predicate in self.complete
 
 
-def _read(profile: Profile, claim: Claim) -> Said:
-    snapshot = profile.snapshot
-    predicate = profile.speaker(snapshot.catalog.require(claim.predicate, field="predicate").id)
-    if claim.object is None:
-        return Said(predicate, None)
-    found = snapshot.find(claim.object)
-    term = canonical(claim.object, snapshot.catalog.prefixes) if found is None else snapshot.terms[found]
-    return Said(predicate, term)
-
-
 def _denied_names(profile: Profile, ledger: Answers, entity: str) -> Iterator[Said]:
     """The ledger's undisputed denials of what is not knowledge. `Evidence` has the others."""
     for term in ledger.by_predicate:
@@ -98,4 +80,4 @@ def _opening(profile: Profile, claim: Claim) -> Said:
             f"{claim.predicate} is {role}, which is never asked. Correct its role with `lacuna profile`.",
             field="open_with.predicate",
         )
-    return _read(profile, Claim(predicate=predicate.term, object=claim.object))
+    return read_claims(profile, [Claim(predicate=predicate.term, object=claim.object)], "open_with")[0].said

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,11 +13,11 @@ from lacuna.confidence.audits.verdicts import said_of
 from lacuna.errors import InputError
 from lacuna.interview.features import Features, FeatureTable, feature_table
 from lacuna.interview.models import Claim, QuestionsRequest
+from lacuna.interview.reading import Answered, label_hint, read_claims
 from lacuna.kb.relation import Mask, Relation, distinct
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import canonical, is_literal
 from lacuna.profile.constraints.confirmed import Confirmed
-from lacuna.profile.lookup import labelled
 from lacuna.profile.profile import Profile
 
 
@@ -84,16 +83,6 @@ class Evidence:
         return room
 
 
-class _Answered(NamedTuple):
-    predicate: int
-    object: int | str | None
-    """A term id; the term itself if the KB lacks it; None for a relation."""
-
-    @property
-    def relation(self) -> "_Answered":
-        return _Answered(self.predicate, None)
-
-
 def gather_evidence(
     profile: Profile,
     request: QuestionsRequest,
@@ -111,13 +100,13 @@ def gather_evidence(
     entity, entity_term = _find_entity(snapshot, request.entity)
     table, own = feature_table(profile).leave_out(entity)
     warnings: list[str] = []
-    if request.entity and entity is None and (hint := _label_hint(profile, request.entity)):
+    if request.entity and entity is None and (hint := label_hint(profile, request.entity)):
         warnings.append(f"entity: The KB has no {request.entity}, so it is taken as new.{hint}")
     yes = _resolve(profile, request.yes, "yes", warnings)
     no = _resolve(profile, request.no, "no", warnings)
     skipped = _resolve(profile, request.skipped, "skipped", warnings)
-    yes |= set(map(_Answered, table.predicates[own].tolist(), table.objects[own].tolist()))
-    implied = {answer.relation for answer in yes}
+    yes |= set(map(Answered, table.predicates[own].tolist(), table.objects[own].tolist()))
+    implied = {Answered(predicate, None) for predicate in {answer.predicate for answer in yes}}
     if ledger and entity_term:
         refused, agreed = _refusals(profile, ledger, entity_term)
         skipped |= refused
@@ -126,24 +115,25 @@ def gather_evidence(
     settled = yes | no | skipped | implied
     disputed = no & (yes | implied)
     warnings += sorted(_describe_dispute(snapshot, answer) for answer in disputed)
-    yes = {answer for answer in yes if answer not in disputed and answer.relation not in disputed}
-    no -= disputed
-    no = {answer for answer in no if answer.object is None or answer.relation not in no}
+    doubted, no = _relations(disputed), no - disputed
+    yes, absent = {answer for answer in yes - disputed if answer.predicate not in doubted}, _relations(no)
+    no = {answer for answer in no if answer.object is None or answer.predicate not in absent}
+    facts, denied = _facts(yes), _facts(no)
     finished = [Claim(predicate=predicate) for predicate in request.complete]
     complete = _resolve(profile, finished, "complete", warnings)
     subject = len(snapshot.terms) if entity is None else entity
     return Evidence(
         profile=profile,
         table=table,
-        yes=_seen(table, yes, or_relation=True),
-        no=_seen(table, no),
-        facts=_facts(yes),
-        denied=_facts(no),
+        yes=_seen(table, yes, facts, or_relation=True),
+        no=_seen(table, no, denied),
+        facts=facts,
+        denied=denied,
         settled=_facts(settled),
         num_values=Counter(answer.predicate for answer in yes if answer.object is not None),
         present=frozenset(answer.predicate for answer in yes),
-        absent=_relations(no),
-        closed=_relations(no | complete),
+        absent=absent,
+        closed=absent | _relations(complete),
         settled_relations=_relations(settled),
         constraints=_assuming(constraints, subject, yes) if constraints and constraints.predicates else None,
         subject=subject,
@@ -153,7 +143,7 @@ def gather_evidence(
     )
 
 
-def _refusals(profile: Profile, ledger: Answers, entity: str) -> tuple[set[_Answered], set[_Answered]]:
+def _refusals(profile: Profile, ledger: Answers, entity: str) -> tuple[set[Answered], set[Answered]]:
     """All that somebody has denied of the entity, and the part of it that nobody disputes."""
     snapshot, refused, agreed = profile.snapshot, set(), set()
     answered = (snapshot.catalog.by_term.get(term) for term in ledger.by_predicate)
@@ -165,13 +155,13 @@ def _refusals(profile: Profile, ledger: Answers, entity: str) -> tuple[set[_Answ
         verdicts = reconcile(said)
         for claim in (claim for claim, yes in said if not yes):
             found = None if claim[1] is None else snapshot.id_of(claim[1])
-            refused.add(answer := _Answered(profile.speaker(predicate), claim[1] if found is None else found))
+            refused.add(answer := Answered(profile.speaker(predicate), claim[1] if found is None else found))
             if claim in verdicts:
                 agreed.add(answer)
     return refused, agreed
 
 
-def _assuming(constraints: Confirmed, subject: int, yes: set[_Answered]) -> Confirmed:
+def _assuming(constraints: Confirmed, subject: int, yes: set[Answered]) -> Confirmed:
     unused_ids = count(len(constraints.profile.snapshot.terms) + 2)  # After a new entity and any new value.
     return constraints.assuming(
         (subject, predicate, next(unused_ids) if isinstance(object_, str) else object_)
@@ -190,48 +180,34 @@ def _find_entity(snapshot: Snapshot, text: str | None) -> tuple[int | None, str 
     return entity, term
 
 
-def _resolve(profile: Profile, claims: list[Claim], field: str, warnings: list[str]) -> set[_Answered]:
-    snapshot, answers = profile.snapshot, set()
-    for number, claim in enumerate(claims):
-        place = f"{field}.{number}"
-        if not (predicate := snapshot.catalog.find(claim.predicate)):
-            hint = _label_hint(profile, claim.predicate, of_predicate=True)
-            reason = snapshot.catalog.describe_unknown(claim.predicate) + hint
-            raise InputError(reason, field=place if field == "complete" else f"{place}.predicate")
-        speaker = profile.speaker(predicate.id)
-        if profile.roles[predicate.id] != "knowledge":
-            warnings.append(f"{place}: {claim.predicate} does not state knowledge, so it is not used.")
-        elif claim.object is None:
-            answers.add(_Answered(speaker, None))
-        elif (found := snapshot.find(claim.object)) is not None:
-            answers.add(_Answered(speaker, int(found)))
-        else:
-            answers.add(_Answered(speaker, canonical(claim.object)))
+def _resolve(profile: Profile, claims: list[Claim], field: str, warnings: list[str]) -> set[Answered]:
+    answers = set()
+    for number, (_, answer, is_knowledge, hint) in enumerate(read_claims(profile, claims, field)):
+        if not is_knowledge:
+            predicate = claims[number].predicate
+            warnings.append(f"{field}.{number}: {predicate} does not state knowledge, so it is not used.")
+            continue
+        answers.add(answer)
+        if isinstance(answer.object, str):
+            claim = claims[number]
             use = f"counts only as some {claim.predicate}" if field == "yes" else "changes nothing"
-            hint = _label_hint(profile, claim.object)
-            warnings.append(f"{place}: The KB has no {claim.object}, so this {use}.{hint}")
+            warnings.append(f"{field}.{number}: The KB has no {claim.object}, so this {use}.{hint}")
     return answers
 
 
-def _label_hint(profile: Profile, text: str, *, of_predicate: bool = False) -> str:
-    """A sentence that names the terms with this label, if any. Questions show labels, so users type them."""
-    predicates = profile.snapshot.catalog.by_term
-    names = [term for term in labelled(profile, text) if (term in predicates) == of_predicate]
-    return f" “{text}” is the label of {' and '.join(names[:3])}." if names else ""
+def _facts(answers: set[Answered]) -> Relation:
+    keys = [predicate << 32 | value for predicate, value in answers if isinstance(value, int)]
+    return Relation.from_keys(np.array(sorted(keys), np.int64))
 
 
-def _facts(answers: set[_Answered]) -> Relation:
-    pairs = [answer for answer in answers if isinstance(answer.object, int)]
-    return Relation.of(*np.array(pairs, np.int64).reshape(-1, 2).T)
-
-
-def _relations(answers: set[_Answered]) -> frozenset[int]:
+def _relations(answers: set[Answered]) -> frozenset[int]:
     return frozenset(answer.predicate for answer in answers if answer.object is None)
 
 
-def _seen(table: FeatureTable, answers: set[_Answered], *, or_relation: bool = False) -> Features:
+def _seen(
+    table: FeatureTable, answers: set[Answered], facts: Relation, *, or_relation: bool = False
+) -> Features:
     """The features that another entity has, ascending so that the answers' order cannot change a sum."""
-    facts = _facts(answers)
     features = table.find(facts.subjects, facts.objects)
     seen = features >= 0
     seen[seen] = table.count(features[seen]) > 0
@@ -243,7 +219,7 @@ def _seen(table: FeatureTable, answers: set[_Answered], *, or_relation: bool = F
     return found[table.count(found) > 0]
 
 
-def _describe_dispute(snapshot: Snapshot, answer: _Answered) -> str:
+def _describe_dispute(snapshot: Snapshot, answer: Answered) -> str:
     claim = snapshot.catalog.predicates[answer.predicate].term
     if answer.object is not None:
         claim += f" {answer.object if isinstance(answer.object, str) else snapshot.terms[answer.object]}"

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lacuna.interview.dossier import Dossier, Said
+from lacuna.interview.dossier import Dossier
 from lacuna.interview.evidence import Evidence
 from lacuna.interview.modelling import Beliefs, Derivation
+from lacuna.interview.reading import Said
 from lacuna.interview.regularities import regularities_of
 from lacuna.kb.relation import Ids, Mask, Relation, among, pair_keys
 from lacuna.profile.constraints.hierarchy import hierarchy_of

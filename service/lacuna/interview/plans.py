@@ -80,7 +80,8 @@ class Shortlist:
 
     def options(self, predicate: int) -> list[Tail]:
         """The likeliest values, as many as one question can offer."""
-        places = self.by_predicate.get(predicate, [])
+        if not (places := self.by_predicate.get(predicate)):
+            return []
         most = MAX_OPTIONS if "choice" in self.kinds else 1
         if predicate in self._regular.typing:
             tails = self._class_options(predicate, places[: 2 * MAX_OPTIONS])[:most]

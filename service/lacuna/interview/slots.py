@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 
 from lacuna.interview.census import ASKED_ROLES, census_of
-from lacuna.interview.dossier import Dossier, Said
+from lacuna.interview.dossier import Dossier
 from lacuna.interview.implied import classes_in
 from lacuna.interview.models import MAX_OPTIONS
 from lacuna.interview.plans import LIKELY, Plan, Shortlist, Tail, Turn
+from lacuna.interview.reading import Said
 from lacuna.interview.regularities import regularities_of
 from lacuna.kb.terms import as_literal
 from lacuna.profile.labels import naming_of
@@ -51,6 +52,8 @@ class _Slots:
         classes = [class_ for _, class_ in classes_in(profile, self._evidence.facts)]
         self._look = partial(self._census.outlook, self._evidence.subject, classes, empty=self._empty)
         self._outlook = self._look(self._values)
+        self._peers: list[list[float]] = np.column_stack(self._outlook).tolist()
+        """The outlook by slot, as plain numbers, which are quicker to read one at a time."""
 
     @property
     def open(self) -> list[int]:
@@ -72,7 +75,8 @@ class _Slots:
                 return Said(predicate, None) not in dossier.no and predicate not in dossier.complete
             return number not in skipped and not dossier.is_ended(predicate)
 
-        held = np.flatnonzero(self._outlook.with_more).tolist()
+        alike, with_more, _ = self._outlook
+        held = np.flatnonzero((with_more > 0) & (with_more >= ABSURD * alike)).tolist()
         numbers = {*held, *self._shortlist.by_predicate, *self._values, self._opened} - {-1}
         return list(filter(is_open, sorted(numbers)))
 
@@ -82,8 +86,7 @@ class _Slots:
         predicate, further = slot.predicate, self._values.get(number, 0) > 0
         is_opened, is_knowledge = predicate == self._opened, self._profile.roles[predicate] == "knowledge"
         promised = Said(number, None) in self._dossier.yes and (is_opened or self._values.get(number) == 0)
-        due, options = is_opened or promised, shortlist.options(predicate)
-        alike, with_more, extra = (float(column[number]) for column in self._outlook)
+        due, (alike, with_more, extra) = is_opened or promised, self._peers[number]
         if further:
             absurd = not with_more and (alike >= MIN_PEERS or not is_knowledge)
         else:
@@ -91,7 +94,7 @@ class _Slots:
         if absurd and not due:
             return None
 
-        chance = (with_more + 0.5) / (alike + 1)
+        chance, options = (with_more + 0.5) / (alike + 1), shortlist.options(predicate)
         if is_knowledge:
             # The model sees which values the entity has; its peers also go by its names and identifiers.
             trust = 0.5 * alike / (alike + MIN_PEERS)
@@ -103,7 +106,7 @@ class _Slots:
         denied, covered = shortlist.num_denied[predicate], sum(tail.probability for tail in options)
         may_guess = ("choice" in kinds or "fact" in kinds) and denied < MAX_OPTIONS and not (due and denied)
         if may_guess and options and covered >= GUESSABLE * expected:
-            plan = shortlist.offer(predicate, options)
+            plan = shortlist.offer(predicate, self._by_share(predicate, options))
         elif chance < UNLIKELY and "relation" in kinds and not (further or due or self._is_split(number)):
             plan = Plan("relation", slot, [], chance, 0, expected / (1 + chance + TYPING * expected))
         else:
@@ -148,16 +151,32 @@ class _Slots:
             return plan._replace(turn=Turn.NAME, worth=-order)
         if last and last.predicate == predicate and plan.probability >= UNLIKELY:
             return plan._replace(turn=Turn.SAME_TOPIC)
-        is_usual = self._outlook.with_more[number] >= NEARLY_ALL * self._outlook.alike[number]
-        if self._shortlist.num_denied[predicate] and is_usual and not plan.further:
+        alike, with_more, _ = self._peers[number]
+        if with_more >= NEARLY_ALL * alike and self._shortlist.num_denied[predicate] and not plan.further:
             return plan._replace(turn=Turn.SAME_TOPIC)
         return plan
 
+    def _by_share(self, predicate: int, options: list[Tail]) -> list[Tail]:
+        """While nothing is known of a new entity, the chance of a class is its share of the KB's entities.
+
+        The model takes entities with few facts for unfinished ones, so it underrates a class of small things.
+        """
+        evidence, table, snapshot = self._evidence, self._evidence.table, self._profile.snapshot
+        is_unknown = evidence.subject == len(snapshot.terms) and not (evidence.present or len(evidence.no))
+        if not is_unknown or not self._shortlist.gives_first_class(predicate):
+            return options
+        features = table.find(
+            [predicate] * len(options), [snapshot.id_of(tail.object) or 0 for tail in options]
+        )
+        shares = (table.count(features) * (features >= 0) + 0.5) / (table.num_entities + 1)
+        tails = (tail._replace(probability=float(share)) for tail, share in zip(options, shares, strict=True))
+        return sorted(tails, key=lambda tail: -tail.probability)
+
     def _echoes(self, predicate: int, chance: float, expected: float) -> list[Tail]:
         """The values just given for a wider predicate, among which this one's must be."""
-        given = {
-            term for wider in self._wider.get(predicate, ()) for term in self._dossier.values.get(wider, ())
-        }
+        if predicate not in self._wider:
+            return []
+        given = {term for wider in self._wider[predicate] for term in self._dossier.values.get(wider, ())}
         terms = [term for term in sorted(given) if self._dossier.is_open(Said(predicate, term))]
         most = MAX_OPTIONS if "choice" in self._shortlist.kinds else 1
         return [Tail(term, min(chance, expected / len(terms))) for term in terms[:most]]

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lacuna.interview.dossier import Dossier, Said
+from lacuna.interview.dossier import Dossier
 from lacuna.interview.evidence import Evidence
 from lacuna.interview.implied import Fill
 from lacuna.interview.modelling import Beliefs, Derivation
 from lacuna.interview.models import Filled, Option, Question, Reason
 from lacuna.interview.odds import weight_of_evidence
 from lacuna.interview.plans import Plan
+from lacuna.interview.reading import Said
 from lacuna.interview.regularities import regularities_of
 from lacuna.interview.values import input_for
 from lacuna.kb.terms import as_literal, shorten
@@ -20,7 +21,7 @@ from lacuna.profile.labels import naming_of
 from lacuna.profile.naming import plain_name
 from lacuna.profile.vocabularies import words
 from lacuna.rules.printing import print_rule
-from lacuna_cypher.rule import Atom
+from lacuna.rules.wording import describe_rule
 
 _MAX_GROUNDS = 3
 _LEAST_WEIGHT = 0.1  # In log odds. A weaker reason is noise to a reader.
@@ -170,16 +171,17 @@ class Wording:
         if derivation.incoming:
             link = f"{self._predicate(self._term(start))}: {self._entity}"
             fact = f"“{link}” of {self._name(start.object or '')}"
-        body = [*map(self._atom, rule.body), *(f"not {self._atom(atom)}" for atom in rule.negated)]
+        names = self.labels | {atom.predicate: self._predicate(atom.predicate) for atom in rule.atoms}
+        prefixes = self._snapshot.catalog.prefixes
         return Reason(
             predicate=self._term(start),
             object=start.object,
             answer="yes",
             entities=None,
             support=None,
-            rule=print_rule(rule, self._snapshot.catalog.prefixes),
-            text=f"{lead}Follows from {fact} by a rule that holds in {derivation.confidence:.0%} of cases: "
-            f"{self._atom(rule.head)} if {' and '.join(body)}.",
+            rule=print_rule(rule, prefixes),
+            text=f"{lead}Follows from {fact} by a rule that holds in {derivation.confidence:.0%} of cases. "
+            + describe_rule(rule, names, prefixes),
         )
 
     def _grounds(self, plan: Plan, beliefs: Beliefs | None) -> _Grounds:
@@ -234,10 +236,6 @@ class Wording:
     def _term(self, said: Said) -> str:
         return self._snapshot.catalog.predicates[said.predicate].term
 
-    def _atom(self, atom: Atom) -> str:
-        subject, object_ = (self._name(end) if isinstance(end, str) else str(end) for end in atom.arguments)
-        return f"{subject} “{self._predicate(atom.predicate)}” {object_}"
-
     def _phrase(self, said: Said) -> str:
         predicate = self._predicate(self._term(said))
         return (
@@ -251,7 +249,9 @@ class Wording:
         name = self._name(term)
         if name != plain_name(term) or name == term or not name.isalpha() or name[0].isupper():
             return name
-        return " ".join(_IN_FULL.get(word, word) for word in words(term)) or name
+        # A namespace need not end in a separator, so the KB's prefixes tell best where the name begins.
+        parts = words(shorten(term, self._snapshot.catalog.prefixes))
+        return " ".join(_IN_FULL.get(word, word) for word in parts) or name
 
     def _name(self, term: str) -> str:
         text = as_literal(term)

@@ -109,8 +109,7 @@ class QuestionModel:
 
     @classmethod
     def from_arrays(cls, arrays: Sequence[NDArray[Any]]) -> "QuestionModel":
-        # numba would compile everything anew for the read-only arrays of a cache.
-        rest = (np.require(array, requirements="W") for array in arrays)
+        rest = iter(arrays)
         paths = Paths(*islice(rest, len(Paths._fields)))
         facts, relations, numbers = (Trees(*islice(rest, len(Trees._fields))) for _ in range(3))
         rules = TypeAdapter(list[WeightedRule]).validate_json(next(rest).tobytes())

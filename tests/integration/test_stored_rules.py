@@ -1,5 +1,6 @@
 """Mining and stored rules, through all three interfaces."""
 
+import gzip
 import io
 import json
 import time
@@ -161,6 +162,30 @@ def test_a_faulty_rule_or_id_changes_nothing(kb):
     with pytest.raises(InputError, match="Say which"):
         kb.rules.remove()
     assert origins(kb) == {RULE: "added"}
+
+
+def test_rules_are_sent_as_a_file_and_found_by_words(kb, api_with):
+    api = api_with(max_body_bytes=1000)
+    town = "r(?a, Q1) :- bornIn(?a, ?b)"
+
+    def send(data):
+        return api.post("/v1/rules/import", data=data, headers={"Content-Type": "application/octet-stream"})
+
+    def listed(**query):
+        return {each["rule"] for each in api.get("/v1/rules", params=query).json()["results"]}
+
+    kb.change(add=[*HALF, *facts('a bornIn b, a r Q1, Q1 rdfs:label "Łódź"')])
+    assert listed(text="any") == set()
+    added = send(gzip.compress(f"{RULE}\r\n{REVERSE}\r\n{town}\r\n".encode("utf-16"))).json()
+    assert added["added"] == 3
+    assert send(f"{RULE}\nr(".encode()).json()["line"] == 2
+    assert send(gzip.compress(b"#" * 1001)).json()["setting"] == "LACUNA_MAX_BODY_BYTES"
+    assert send(b"#" * 1001).status_code == 413
+
+    assert listed(text="LODZ born in") == listed(text="q1") == listed(text=added["ids"][2]) == {town}
+    assert listed(text="lodz oslo") == listed(basis="propensity") == set()
+    kb.propensities.set("p", 0.5)
+    assert (listed(basis="propensity"), listed(basis="bounds")) == ({REVERSE}, {RULE, town})
 
 
 def test_stored_rules_over_http(kb, api):

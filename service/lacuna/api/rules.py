@@ -5,10 +5,11 @@ from typing import Annotated, Any
 from urllib.parse import quote
 
 from apiflask import APIBlueprint, FileSchema
-from flask import Response, send_file
+from flask import Response, request, send_file
 from pydantic import BeforeValidator, WithJsonSchema
 from pydantic_core import from_json
 
+from lacuna.api.bodies import takes_files
 from lacuna.api.context import current_kb
 from lacuna.api.jobs import accepted
 from lacuna.confidence.stored.models import (
@@ -23,6 +24,7 @@ from lacuna.confidence.stored.models import (
     RulesRemoved,
     RulesRequest,
 )
+from lacuna.exchange.text import sent_text
 from lacuna.jobs.models import Job
 from lacuna.rules.mining import MiningEstimate
 from lacuna.rules.writing import RULE_FORMATS
@@ -31,6 +33,7 @@ blueprint = APIBlueprint("rules", __name__)
 
 _ENDINGS = {"text": "txt", "amie": "amie.tsv", "anyburl": "anyburl.txt", "sparql": "rq"}
 _MAX_WARNING_CHARACTERS = 300
+_FILE_BODY = {"description": "A rule file, packed or not.", "content": {"application/octet-stream": {}}}
 
 _JsonText = Annotated[
     Any,
@@ -65,6 +68,17 @@ def list_rules(query: RulesQuery) -> RulePage:
 def add_rules(body: AddRequest) -> RulesAdded:
     """Store rules, all or none."""
     return current_kb().rules.add(*body.rules, rule_file=body.rule_file)
+
+
+@blueprint.post("/rules/import")
+@blueprint.output(RulesAdded)
+@blueprint.doc(extensions={"requestBody": _FILE_BODY})  # APIFlask knows no body that is a bare file.
+@takes_files
+def import_rules() -> RulesAdded:
+    """Store the rules of a file, all or none. Send the file as the body."""
+    kb = current_kb()
+    request.max_content_length = kb.store.settings.max_body_bytes
+    return kb.rules.add(rule_file=sent_text(request.get_data(), kb.store.settings))
 
 
 @blueprint.delete("/rules")

@@ -24,6 +24,8 @@ _show_cypher = click.option("--show-cypher", is_flag=True, help="Print the query
 _FILTERS = (
     click.option("--head", metavar="PREDICATE", help="Only rules that predict it."),
     click.option("--uses", metavar="TERM", help="Only rules that name this predicate or constant."),
+    click.option("--text", metavar="WORDS", help="Only rules with these words in their terms' names."),
+    click.option("--basis", metavar="BASIS", help="Only rules with the basis bounds, propensity or audit."),
     _origin,
     click.option("--recursive/--not-recursive", default=None, help="Whether a rule reads what it predicts."),
     click.option("--max-atoms", type=int, help="The most atoms, the head included."),

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from lacuna.errors import InputError
-from lacuna.exchange.files import local_document
+from lacuna.errors import InputError, LimitError
+from lacuna.exchange.files import Allowance, document, local_document
 from lacuna.exchange.reading import Document
+from lacuna.settings import Settings
 
 WESTERN = "cp1252"
 """The one encoding that is taken without proof, as long as the words that it gives could be Western."""
@@ -32,7 +33,21 @@ _NOT_WESTERN = re.compile(
 
 def read_text(path: Path | str) -> str:
     """The whole text of a file."""
-    document = local_document(path)
+    return _whole_text(local_document(path))
+
+
+def sent_text(data: bytes, settings: Settings) -> str:
+    """The same for a file that came as a request's body. Unpacked, it may be as large as such a body."""
+    name, limit = "The file", settings.max_body_bytes
+    packed = document(name, None, lambda: io.BufferedReader(io.BytesIO(data)), Allowance(settings))
+    with packed.open() as stream:
+        content = stream.read(limit + 1)
+    if len(content) > limit:
+        raise LimitError(f"The file unpacks to more than {limit:,} bytes.", setting="max_body_bytes")
+    return _whole_text(Document(name, None, lambda: io.BytesIO(content)))
+
+
+def _whole_text(document: Document) -> str:
     with open_text(document, find_encoding(document), fix="Save it as UTF-8.") as text:
         return text.read()
 

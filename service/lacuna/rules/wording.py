@@ -24,7 +24,7 @@ def describe_rule(rule: Rule, labels: Labels, prefixes: Mapping[str, str] = STAN
     A name that two of the rule's terms share is followed by the term, in brackets.
     """
     bound = variables_of((rule.head, *rule.body))
-    links = {atom.predicate: _link(atom.predicate, labels.get(atom.predicate)) for atom in rule.atoms}
+    links = {atom.predicate: link_of(atom.predicate, labels.get(atom.predicate)) for atom in rule.atoms}
     names = {term: f"“{labels.get(term) or plain_name(term)}”" for term in rule.constants}
     for words in (links, names):
         words.update({term: f"{words[term]} [{shorten(term, prefixes)}]" for term in _namesakes(words)})
@@ -86,7 +86,7 @@ def _shown(term: str, label: str | None) -> str:
 
 
 @lru_cache(4096)
-def _link(predicate: str, label: str | None) -> str:
+def link_of(predicate: str, label: str | None) -> str:
     """What stands between a subject and an object."""
     if predicate == RDF_TYPE:
         return "is of the class"

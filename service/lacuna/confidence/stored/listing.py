@@ -18,6 +18,7 @@ from lacuna.confidence.stored.models import (
     UncountedRule,
 )
 from lacuna.confidence.stored.ranking import check_order, ranked, reaching
+from lacuna.confidence.stored.searching import mentioning
 from lacuna.kb.catalog import Catalog
 from lacuna.kb.store import Store
 from lacuna.kb.terms import shorten, spellings
@@ -147,11 +148,15 @@ def _select(store: Store, request: RuleSelection, progress: Progress) -> Selecte
     check_order(store, request)
     heads = None if request.head is None else {find_head(store, request.head, "head")}
     used = _terms_meant(store, request.uses) if request.uses else None
+    scores = rescore(store, request.propensity, heads, progress)
+    everyone = (each.rule for group in (scores.rules, scores.uncounted) for each in group)
+    mentions = mentioning(store, scores.in_force.profile, everyone, request.text) if request.text else None
 
     def matches(each: ScoredRule | StoredRule) -> bool:
         rule = each.rule
         return (
             (heads is None or rule.head.predicate in heads)
+            and (mentions is None or each.id == request.text or mentions(rule))
             and request.origin in (None, each.origin)
             and (request.max_atoms is None or len(rule.atoms) <= request.max_atoms)
             and (
@@ -159,9 +164,12 @@ def _select(store: Store, request: RuleSelection, progress: Progress) -> Selecte
             )
         )
 
-    scores = rescore(store, request.propensity, heads, progress)
     rules = reaching(
-        (each for each in scores.rules if matches(each) and request.recursive in (None, each.recursive)),
+        (
+            each
+            for each in filter(matches, scores.rules)
+            if request.recursive in (None, each.recursive) and request.basis in (None, each.confidence.basis)
+        ),
         confidence=request.min_confidence,
         support=request.min_support,
         head_coverage=request.min_head_coverage,

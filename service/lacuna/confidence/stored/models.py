@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from lacuna.confidence.models import ConfidenceReply, Propensity, RuleResult
+from lacuna.confidence.models import Basis, ConfidenceReply, Propensity, RuleResult
 from lacuna.model import Labels, Model, Term
 from lacuna.paging import Page, PageRequest
 from lacuna.rules.mining import MiningOptions, Thresholds
@@ -42,6 +42,9 @@ class RuleSelection(Ranking):
     """Only rules that predict this predicate."""
     uses: Term | None = None
     """Only rules that name this predicate or constant anywhere."""
+    text: str | None = Field(default=None, max_length=500)
+    """Only the rule with this id, and those with all of these words in their terms' names, in any case."""
+    basis: Basis | None = None
     origin: Origin | None = None
     recursive: bool | None = None
     max_atoms: int | None = Field(default=None, ge=2)

@@ -2,13 +2,13 @@
 
 import { post } from "../lib/api.js";
 import { fill, h, url } from "../lib/dom.js";
-import { count, fact, number, percent, term } from "../lib/format.js";
+import { count, fact, number, percent, predicate, term } from "../lib/format.js";
 import { follow } from "../lib/jobs.js";
 import { empty, load, showMore } from "../lib/states.js";
 
 const MAX_LISTED = 1000;
 const BASES = {
-  hidden: ["unchecked", "", "Good for ranking, but not the chance of being true, which can be ten times as high. An audit measures that."],
+  hidden: ["unaudited", "", "The percentage ranks the facts. The chance that one is true can be ten times as high, or lower: an audit measures it."],
   propensity: ["assumed", "accent", "The chance of being true, if what was stated about the share of true facts that get recorded is right."],
   audit: ["audited", "good", "The chance of being true, measured by people’s answers in an audit."],
   answer: ["answered", "good", "Someone has said yes. The answer waits in Review."],
@@ -17,8 +17,12 @@ const BASES = {
 
 export const tripleOf = (item) => [item.subject, item.predicate, item.object];
 
-/** A predicted fact with its probability and basis. Its proofs are fetched when they are asked for. */
-export function prediction(item, labels) {
+/**
+ * A predicted fact with its probability and basis. Its proofs are fetched when they are asked for. The subject
+ * goes unsaid if the page is `about` it.
+ */
+export function prediction(item, labels, about) {
+  const stated = item.subject === about ? [predicate(item.predicate, labels), " ", term(item.object, labels)] : fact(tripleOf(item), labels);
   const [name, tone, meaning] = BASES[item.basis];
   const why = h("div", { class: "stack tight small", hidden: true });
   const toggle = h("button", { class: "small quiet", type: "button", "aria-expanded": "false" }, "Why?");
@@ -29,7 +33,7 @@ export function prediction(item, labels) {
   });
   return h("div", { class: "prediction grow" },
     h("strong", { class: "number" }, percent(item.probability)),
-    h("p", {}, fact(tripleOf(item), labels), " ", h("span", { class: `badge ${tone}`, title: meaning }, name), " ", toggle),
+    h("p", {}, stated, " ", h("span", { class: "number" }, h("span", { class: `badge ${tone}`, title: meaning }, name), " ", toggle)),
     why);
 }
 
@@ -38,7 +42,7 @@ export function prediction(item, labels) {
  * one is needed. `row(item, labels)` gives the content of a list item, or nothing to pass over it.
  */
 export function predictions(request, element, row = prediction) {
-  const [list, legend] = [h("ul", { class: "list" }), h("div", { class: "stack tight small muted" })];
+  const [list, legend] = [h("ul", { class: "list" }), h("div", { class: "bases stack tight small muted" })];
   const [seen, bases] = [new Set(), new Set()];
   const step = request.limit ?? 10;
 
@@ -63,7 +67,7 @@ export function predictions(request, element, row = prediction) {
   return load(element, async () => {
     const next = await extend(step);
     if (!list.firstElementChild) return empty("Nothing is predicted here. An interview can still find what is missing.");
-    return h("div", { class: "stack" }, list, showMore(next, extend), legend);
+    return h("div", { class: "stack" }, legend, list, showMore(next, extend));
   }, "Looking for missing facts…");
 }
 
@@ -72,8 +76,7 @@ async function predict(request, element) {
   for (;;) {
     const reply = await post("/v1/predictions", { ...request, wait: false });
     if (reply.predictions) return reply;
-    const progress = h("div");
-    element.querySelector(":scope > .loading")?.remove();
+    const progress = h("div", { class: "fitting" });
     element.prepend(progress);
     await follow(reply, progress, "Learning from the knowledge base").finally(() => progress.remove());
   }

@@ -42,7 +42,7 @@ export async function patiently(request, onLost) {
       return await request();
     } catch (error) {
       if (!error.passing) throw error;
-      onLost();
+      onLost?.();
     }
     await new Promise((resolve) => {
       const signal = AbortSignal.timeout(pause);

@@ -9,6 +9,7 @@ import { empty, load, showMore } from "../lib/states.js";
 
 const PAGE = 6;
 const field = $("#search input");
+let searched = {};
 
 field.value = parameters().text ?? "";
 field.addEventListener("input", debounce(search));
@@ -26,12 +27,18 @@ list("advice", "/v1/audits/advice", "advice", advised,
 list("interviews", "/v1/interviews", "interviews", interviewed);
 list("audits", "/v1/audits", "audits", audited);
 
+/** The same text is not searched twice, which would take the focus from a hit. */
 function search() {
   const text = field.value.trim();
   remember({ text });
-  return load($("#hits"), async () => text ? h("ul", { class: "list" },
+  if (text !== searched.text) searched = { text, shown: load($("#hits"), () => (text ? hits(text) : null), "Searching…") };
+  return searched.shown;
+}
+
+async function hits(text) {
+  return h("ul", { class: "list" },
     (await suggestEntities(text)).map(({ term, name, detail }) => row(name, detail, "Interview", url("/interview", { entity: term }))),
-    row(text, "A new entity, which the knowledge base lacks", "Add", url("/interview", { entity: text, new: "1" }))) : null, "Searching…");
+    row(text, "A new entity, which the knowledge base lacks", "Add", url("/interview", { entity: text, new: "1" })));
 }
 
 /** A paged list in the element `id`. One without a `nothing` to show has a card that stays hidden when empty. */

@@ -1,11 +1,11 @@
 // An audit: yes or no to predictions drawn at random. Nothing here may hint at how likely a question is: it
 // shows no probability, no rule behind it, and no link to a page that has them.
 
-import { $, fill, h, parameters, remember, url } from "../lib/dom.js";
+import { $, fill, h, url } from "../lib/dom.js";
 import { count, nameOf, number } from "../lib/format.js";
 import { keyed } from "../lib/keys.js";
 import { load } from "../lib/states.js";
-import { Sitting, present, stats, who } from "../parts/sitting.js";
+import { Sitting, isFinishing, present, setFinishing, stats, who } from "../parts/sitting.js";
 import { showIntervals } from "./audit/intervals.js";
 import { lessons } from "./audit/lessons.js";
 import { MAX_DRAWS, open, read, round } from "./audit/opening.js";
@@ -15,7 +15,6 @@ const VERDICTS = { y: "Yes", n: "No", s: "Skip" };
 
 let sitting;
 let audit; // The latest reply.
-let finishing = parameters().view === "finish";
 
 const finish = keyed("q", "Finish", () => goTo(true), { class: "quiet" });
 fill($("#tools"), keyed("u", "Undo", undo, { class: "quiet" }), finish);
@@ -23,7 +22,7 @@ fill($("#tools"), keyed("u", "Undo", undo, { class: "quiet" }), finish);
 load($("#opening"), () => open(begin));
 
 function begin(reply) {
-  history.replaceState(null, "", url("/audit", { id: reply.id, view: finishing && "finish" }));
+  history.replaceState(null, "", url("/audit", { id: reply.id, view: isFinishing() && "finish" }));
   sitting = new Sitting(`/v1/audits/${reply.id}`, () => read(reply.id), show);
   sitting.open(reply);
 }
@@ -44,7 +43,7 @@ function show(reply, said) {
 
 function showStage(said = "") {
   const { questions, undone = [] } = audit;
-  const question = !finishing && (questions.find(({ id }) => undone.includes(id)) ?? questions[0]);
+  const question = !isFinishing() && (questions.find(({ id }) => undone.includes(id)) ?? questions[0]);
   finish.hidden = !question;
   $("#teaching").hidden = Boolean(question) || !audit.missing;
   if (question) return present(`${said} ${question.text}`, questionView(question));
@@ -67,7 +66,6 @@ function questionView({ id, subject, predicate, object, text }) {
 function finishView() {
   const { id, tally, questions, predicate, warnings } = audit;
   const more = Math.min(MORE_DRAWS, MAX_DRAWS - tally.drawn, audit.unrecorded - tally.drawn);
-  const commit = () => sitting.attempt("commit", {}, (reply) => `Added ${count(reply.added, "fact")} to the knowledge base.`);
   function extend() {
     setFinishing(false);
     sitting.attempt("extend", round(more), (reply) => `Drew ${count(reply.tally.drawn - tally.drawn, "more prediction")}.`);
@@ -78,7 +76,7 @@ function finishView() {
     warnings.map((text) => h("p", { class: "notice warn small" }, text)),
     h("div", { class: "answers" },
       tally.uncommitted > 0 && [
-        h("button", { class: "primary", type: "button", onclick: commit }, `Commit ${count(tally.uncommitted, "fact")}`),
+        sitting.commitButton(tally.uncommitted),
         h("a", { class: "button", href: url("/review", { tab: "answers", session: id }) }, "Review first"),
       ],
       questions.length > 0 && keyed("escape", "Keep answering", () => goTo(false)),
@@ -101,11 +99,6 @@ function outcome() {
 function undo() {
   setFinishing(false);
   sitting.attempt("undo", {}, ({ undone }) => (undone.length ? "Took back your last answer." : "You have no answer to take back."));
-}
-
-function setFinishing(wanted) {
-  finishing = wanted;
-  remember({ view: wanted && "finish" });
 }
 
 function goTo(finished) {

@@ -1,10 +1,11 @@
 // An interview: one question at a time about one entity.
 
-import { $, fill, h, parameters, remember, url } from "../lib/dom.js";
+import { $, fill, h, url } from "../lib/dom.js";
 import { count, nameOf, number } from "../lib/format.js";
 import { keyed } from "../lib/keys.js";
+import { patiently } from "../lib/outbox.js";
 import { load } from "../lib/states.js";
-import { Sitting, present, stats } from "../parts/sitting.js";
+import { Sitting, isFinishing, present, setFinishing, stats } from "../parts/sitting.js";
 import { showFacts, showSteps } from "./interview/record.js";
 import { open, read } from "./interview/opening.js";
 import { questionView, reasons, spoken } from "./interview/question.js";
@@ -12,21 +13,20 @@ import { volunteerView } from "./interview/volunteer.js";
 
 let sitting;
 let interview; // The latest reply.
-let finishing = parameters().view === "finish";
 
 const steps = {
   answer: (fields, words) => sitting.send("answers", { question: interview.question.id, ...fields }, `${interview.question.text} ${words}.`),
   volunteer: (fields, words) => turn("volunteer", fields, `Added ${words}.`),
   reject: ({ predicate, object }, words) => turn("reject", { predicate, object }, `Rejected ${words}.`),
-  undo: (many) => turn("undo", { steps: many }, `Took back ${many === 1 ? "the last step" : count(many, "step")}.`),
+  undo(many) {
+    setFinishing(false);
+    turn("undo", { steps: many }, `Took back ${many === 1 ? "the last step" : count(many, "step")}.`);
+  },
 };
 const turn = (route, fields, said) => sitting.send(route, { ...fields, turn: interview.turn }, said);
 
 const tools = {
-  undo: keyed("u", "Undo", () => {
-    setFinishing(false);
-    steps.undo(1);
-  }, { class: "quiet" }),
+  undo: keyed("u", "Undo", () => steps.undo(1), { class: "quiet" }),
   why: keyed("w", "Why?", toggleReasons, { class: "quiet" }),
   volunteer: keyed("v", "Add a fact", volunteer, { class: "quiet" }),
   finish: keyed("q", "Finish", () => goTo(true), { class: "quiet" }),
@@ -36,7 +36,7 @@ fill($("#tools"), Object.values(tools));
 load($("#opening"), () => open(begin));
 
 function begin(reply) {
-  history.replaceState(null, "", url("/interview", { id: reply.id, view: finishing && "finish" }));
+  history.replaceState(null, "", url("/interview", { id: reply.id, view: isFinishing() && "finish" }));
   sitting = new Sitting(`/v1/interviews/${reply.id}`, () => read(reply.id), show);
   sitting.open(reply);
 }
@@ -64,18 +64,15 @@ function show(reply, said) {
 
 /** A step's reply lacks the history. The next question does not wait for it. */
 async function showRecord(reply) {
-  const whole = reply.facts ? reply : await read(reply.id).catch(() => null);
+  const whole = reply.facts ? reply : await patiently(() => interview === reply && read(reply.id)).catch(() => null);
   if (interview !== reply || whole?.turn !== reply.turn) return;
   showFacts(whole, steps.reject);
-  showSteps(whole, (many) => {
-    setFinishing(false);
-    steps.undo(many);
-  });
+  showSteps(whole, (many) => interview === reply && steps.undo(many)); // An outdated list would miscount.
 }
 
 function showStage(said = "") {
   const { question, progress, labels } = interview;
-  const asking = Boolean(question) && !finishing;
+  const asking = Boolean(question) && !isFinishing();
   tools.why.hidden = tools.finish.hidden = !asking;
   tools.why.ariaExpanded = "false";
   $("#tools").hidden = false;
@@ -87,13 +84,12 @@ function showStage(said = "") {
 
 function finishView() {
   const { id, question, progress } = interview;
-  const commit = () => sitting.attempt("commit", {}, (reply) => `Added ${count(reply.added, "fact")} to the knowledge base.`);
   const review = url("/review", progress.uncommitted ? { tab: "answers", session: id } : { tab: "history" });
   return [
     h("h2", {}, question ? "Your answers are saved" : "Nothing is left to ask"),
     h("p", {}, outcome()),
     h("div", { class: "answers" },
-      progress.uncommitted > 0 && h("button", { class: "primary", type: "button", onclick: commit }, `Commit ${count(progress.uncommitted, "fact")}`),
+      progress.uncommitted > 0 && sitting.commitButton(progress.uncommitted),
       progress.found + progress.filled > 0 && h("a", { class: "button", href: review }, progress.uncommitted ? "Review first" : "See the history"),
       !progress.uncommitted && h("a", { class: "button primary", href: "/ask" }, "Choose what is next"),
       question && keyed("escape", "Keep answering", () => goTo(false))),
@@ -117,11 +113,6 @@ function toggleReasons() {
   element.hidden = !element.hidden;
   tools.why.ariaExpanded = String(!element.hidden);
   fill(element, !element.hidden && reasons(interview.question));
-}
-
-function setFinishing(wanted) {
-  finishing = wanted;
-  remember({ view: wanted && "finish" });
 }
 
 function goTo(finish) {

@@ -1,7 +1,8 @@
 // What an interview and an audit share: one request at a time, and no answer to a question that was not seen.
 
 import { Problem, post } from "../lib/api.js";
-import { $, fill, h } from "../lib/dom.js";
+import { $, fill, h, parameters, remember } from "../lib/dom.js";
+import { count } from "../lib/format.js";
 import { deliver, keep, patiently, unsent } from "../lib/outbox.js";
 import { preferences } from "../lib/preferences.js";
 import { failure } from "../lib/states.js";
@@ -11,6 +12,10 @@ const SLOW_MILLISECONDS = 3000;
 const KEPT = "Your answer is kept in this browser, also if you reload the page";
 
 export const who = () => preferences.get("who") || "anonymous";
+
+/** Whether the person has asked for the summary in place of the next question. */
+export const isFinishing = () => parameters().view === "finish";
+export const setFinishing = (wanted) => remember({ view: wanted && "finish" });
 
 export class Sitting {
   #path;
@@ -65,6 +70,11 @@ export class Sitting {
     });
   }
 
+  commitButton(facts) {
+    const onclick = () => this.attempt("commit", {}, ({ added }) => `Added ${count(added, "fact")} to the knowledge base.`);
+    return h("button", { class: "primary", type: "button", onclick }, `Commit ${count(facts, "fact")}`);
+  }
+
   async #run(work) {
     if (this.#busy) return;
     this.#hold(true);
@@ -117,7 +127,7 @@ export function present(spoken, ...content) {
   if (stage.getBoundingClientRect().top < 0) stage.scrollIntoView();
 }
 
-export function notify(text, tone = "warn") {
+function notify(text, tone = "warn") {
   if ($("#notice").textContent !== text) fill($("#notice"), h("p", { class: `notice ${tone}` }, text));
 }
 

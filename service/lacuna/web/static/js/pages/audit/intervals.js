@@ -14,8 +14,9 @@ export function showIntervals(audit) {
   rows ??= makeRows(audit);
   for (const rule of audit.rules.filter(({ id }) => rows.has(id))) {
     const [{ bar, span }, { confidence }] = [rows.get(rule.id), rule];
-    range(confidence ?? UNKNOWN, bar);
-    span.textContent = confidence ? `${percent(confidence.low)} to ${percent(confidence.high)}` : "not known";
+    range(confidence ?? UNKNOWN, bar).classList.toggle("unknown", !confidence);
+    bar.ariaHidden = "true"; // The text beside it says the same.
+    span.textContent = confidence ? `${percent(confidence.low)} to ${percent(confidence.high)}` : "not known yet";
   }
   const widths = audit.rules.filter((rule) => rule.confidence).map(({ confidence }) => confidence.high - confidence.low);
   if (!widths.length) return fill($("#width"), "Your answers narrow these ranges.");

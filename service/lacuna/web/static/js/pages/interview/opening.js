@@ -33,9 +33,10 @@ async function latest(entity) {
 
 /** The key in the address makes a retry or a reload find the same interview. */
 function start() {
-  const { entity, predicate, object, new: isNew, key = unique() } = parameters();
+  const { entity, predicate, object, type, new: isNew, key = unique() } = parameters();
   remember({ key });
-  const body = { entity, key, new: Boolean(isNew), open_with: predicate ? { predicate, object } : null, who: who(), wait: false };
+  const body = { entity, key, new: Boolean(isNew), type: type || null, who: who(), wait: false };
+  if (predicate) body.open_with = { predicate, object };
   return withModel(() => post("/v1/interviews", body));
 }
 

@@ -27,7 +27,7 @@ export function valueForm(input, labels, submit) {
   if (hint) field.setAttribute("aria-describedby", "value-hint");
   return h("form", { class: "value stack tight", onsubmit },
     h("div", { class: "row ends" },
-      h("div", { class: "field grow" }, h("label", { for: "value", class: "small" }, KINDS[input.type]), control),
+      h("div", { class: "field grow" }, h("label", { for: "value" }, KINDS[input.type]), control),
       language.fields, h("button", { class: "primary" }, h("kbd", { "aria-hidden": "true" }, "Enter"), "Save")),
     hint && h("small", { id: "value-hint" }, hint));
 }

@@ -27,13 +27,14 @@ export async function call(method, path, body) {
   return response.status === 204 ? null : response.json().catch(disconnected);
 }
 
-/** Save a reply as a file, under the name that the server gives it. */
+/** Save a reply as a file, under the name that the server gives it. Resolves to its headers. */
 export async function download(path, body) {
   const response = await send(body ? "POST" : "GET", path, body);
   const name = /filename="?([^";]+)/.exec(response.headers.get("Content-Disposition"))?.[1] ?? "lacuna";
   const address = URL.createObjectURL(await response.blob().catch(disconnected));
   h("a", { href: address, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(address), 60_000);
+  return response.headers;
 }
 
 async function send(method, path, body) {

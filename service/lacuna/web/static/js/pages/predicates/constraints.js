@@ -39,6 +39,7 @@ function row({ id, status, source, text, evidence: { support, exceptions } }) {
     const onclick = action(async () => {
       const { constraints: [now] } = await patch("/v1/constraints", { [choice]: [id] });
       markEdited(item);
+      source = now?.source;
       draw(now?.status);
       ($("button", choices) ?? $("span", choices)).focus();
       showBroken();

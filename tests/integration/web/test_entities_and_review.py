@@ -72,8 +72,10 @@ def test_decide_commit_export_and_revert(kb, page, check_access):
     page.goto("/review?predicate=livesIn")
     rows = page.locator("#rows li")
     expect(rows).to_have_count(4)
-    for key in ("ArrowDown", "y", "n", "n", "u"):
+    for key in ("ArrowDown", "y", "n", "n"):
         page.keyboard.press(key)
+    expect(rows.locator(".decision .badge")).to_have_text(["Accepted", "Rejected", "Rejected"])
+    page.keyboard.press("u")
     expect(rows.locator(".decision .badge")).to_have_text(["Accepted", "Rejected"])
     expect(page.locator("#last")).to_have_text("1 rejected")
     page.get_by_label("Select all").check()

@@ -61,12 +61,11 @@ async function queue(kind) {
   return empty("The knowledge base is empty.", h("a", { class: "button primary", href: "/import" }, "Import a file"));
 }
 
-function queued({ entity, expected, lacks }, labels) {
-  const amount = expected < 0.95 ? "Perhaps a fact" : `About ${count(Math.round(expected), "fact")}`;
+function queued({ entity, lacks }, labels) {
   return h("li", { class: "row" },
     h("div", { class: "grow" },
       h("p", {}, term(entity, labels)),
-      h("p", { class: "muted small term" }, `${amount} missing: `, lacks.slice(0, 3).map((lack, n) => [n > 0 && " · ", h("bdi", {}, nameOf(lack.predicate, labels))]))),
+      h("p", { class: "muted small term" }, "May lack: ", lacks.slice(0, 3).map((lack, n) => [n > 0 && " · ", h("bdi", {}, nameOf(lack.predicate, labels))]))),
     h("a", { class: "button small", href: url("/interview", { entity }), "aria-label": `Interview about ${nameOf(entity, labels)}` }, "Interview"));
 }
 

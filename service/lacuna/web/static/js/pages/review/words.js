@@ -1,7 +1,7 @@
 // How the review's tabs word answers and sessions.
 
 import { h, url } from "../../lib/dom.js";
-import { fact, number, time } from "../../lib/format.js";
+import { fact, number, predicate, term, time } from "../../lib/format.js";
 import { tripleOf } from "../../parts/prediction.js";
 
 const VERDICTS = { yes: ["Yes", "good"], no: ["No", "bad"], skip: ["Skipped", ""] };
@@ -15,7 +15,7 @@ export function said(answer, labels) {
   const [kind, id] = answer.session.split(" ");
   const session = ["interview", "audit"].includes(kind) ? h("a", { href: url(`/${kind}`, { id }) }, answer.session) : answer.session;
   return [
-    h("p", {}, h("span", { class: `badge ${tone}` }, word), " ", fact(tripleOf(answer), labels)),
+    h("p", {}, h("span", { class: `badge ${tone}` }, word), " ", statement(answer, labels)),
     h("p", { class: "muted small term" }, ORIGINS[answer.origin], h("bdi", {}, answer.who), " in ", session, " · ", time(answer.time),
       answer.in_kb && answer.state !== "committed" && " · already in the knowledge base"),
   ];
@@ -26,4 +26,12 @@ export function someFacts(facts, total, labels) {
   return h("ul", { class: "facts-list" },
     facts.map((each) => h("li", {}, fact(each, labels))),
     total > facts.length && h("li", { class: "muted" }, `and ${number(total - facts.length)} more`));
+}
+
+/** An empty text with a language stands for any value in it. */
+function statement(answer, labels) {
+  const language = /^""@(.+)/.exec(answer.object ?? "")?.[1];
+  if (!language && !answer.complete) return fact(tripleOf(answer), labels);
+  const value = h("em", {}, language ? `any value in “${language}”` : "any further value");
+  return [term(answer.subject, labels), " ", predicate(answer.predicate, labels), " ", value];
 }

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from lacuna.interview.evidence import gather_evidence
@@ -45,7 +46,8 @@ class Recommender:
             self._by_name[item_id(snapshot.terms[number]) or snapshot.terms[number]].append(place)
 
         width = len(properties.names)
-        rows, columns = [none], [none]
+        rows: list[NDArray[np.integer]] = [none]
+        columns: list[NDArray[np.integer]] = [none]
         for place, predicates in enumerate(properties.predicates):
             for subjects in (snapshot.relations[predicate].distinct_subjects for predicate in predicates):
                 rows.append(subjects)

@@ -22,6 +22,8 @@ from lacuna.profile.vocabularies import gives_classes
 from lacuna.progress import Progress, silent
 
 MAX_INTERVIEWS = 2000
+_FACTS_PER_INTERVIEW, _ENOUGH_INTERVIEWS = 50, 400
+"""A smaller KB gets fewer interviews, down to this many, so that its first question comes sooner."""
 _LEAST_INTERVIEWS = 20
 """Trees would learn fewer entities by heart, so the simple models serve alone."""
 _FOLD_SHARE, _LEAST_FOLDS = 1 / 8, 2
@@ -80,7 +82,8 @@ def _folds(table: FeatureTable) -> list[Counts]:
     """The rows to interview. Stubs are left out, unless most entities are."""
     sizes = table.num_values.sum(axis=1)
     rows = np.flatnonzero(sizes >= min(STUB, np.median(sizes)))
-    rows = np.random.default_rng(0).permutation(rows)[:MAX_INTERVIEWS]
+    limit = np.clip(int(sizes.sum()) // _FACTS_PER_INTERVIEW, _ENOUGH_INTERVIEWS, MAX_INTERVIEWS)
+    rows = np.random.default_rng(0).permutation(rows)[:limit]
     return np.array_split(rows, max(int(np.ceil(len(rows) / len(sizes) / _FOLD_SHARE)), _LEAST_FOLDS))
 
 

@@ -34,7 +34,7 @@ def world():
         yield PLACES + city, RDF_TYPE, f"{V}City"
         yield PLACES + city, RDFS_LABEL, f'"{city}"@en'
         yield PLACES + city, f"{V}country", PLACES + country
-    for n in range(30):
+    for n in range(15):  # Too few for trees, which would take seconds to fit.
         person, (city, country) = f"{PEOPLE}p{n}", list(CITIES.items())[n % 3]
         yield from [(person, RDF_TYPE, f"{V}Person"), (person, RDFS_LABEL, f'"Person {n}"@en')]
         yield from [(person, f"{V}bornIn", PLACES + city), (PLACES + city, f"{V}birthplaceOf", person)]
@@ -180,6 +180,10 @@ def test_new_entities_known_ones_and_two_processes(people, neo4j):
         interviews.volunteer(id, "born", values=[{"text": date}])
     held = interviews.commit(rivals[0])
     assert (held.added, [fact.disputed for fact in held.facts]) == (0, [True])
+
+    interviews.volunteer(rivals[0], "likes", complete=True, who="ann")
+    [late] = interviews.volunteer(rivals[1], "likes", objects=[f"{V}hobby1"], who="bo").added_facts
+    assert (late.disputed, interviews.commit(rivals[1]).added) == (True, 0)
 
     waiting = interviews.start("Person 3", open_with={"predicate": "likes", "object": f"{V}hobby0"})
     people.change(add=[(waiting.entity, f"{V}likes", waiting.question.object)])

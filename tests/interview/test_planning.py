@@ -11,6 +11,7 @@ from lacuna.interview.answering import claims_of
 from lacuna.interview.asking import ask
 from lacuna.interview.modelling import Beliefs, Derivation
 from lacuna.interview.models import Claim, Claims, QuestionsRequest, Response
+from lacuna.interview.predicate_names import find_spoken
 from lacuna.kb.snapshot import Snapshot
 from lacuna.kb.terms import RDF_TYPE, SKOS, canonical
 from lacuna.profile.building import profile_of
@@ -300,6 +301,8 @@ def test_with_nothing_known_a_class_has_its_share_of_the_entities():
 
 def test_a_prefix_tells_where_the_name_of_a_predicate_begins():
     snapshot = Snapshot.from_triples((f"a{i}", "http://example.org/owlsameAs", f"b{i}") for i in range(9))
-    catalog = replace(snapshot.catalog, prefixes={"o": "http://example.org/owl"})
-    [question] = ask(profile_of(replace(snapshot, catalog=catalog)), None, QuestionsRequest()).questions
+    catalog = replace(snapshot.catalog, prefixes={"o": "http://example.org/owl#"})
+    profile = profile_of(replace(snapshot, catalog=catalog))
+    [question] = ask(profile, None, QuestionsRequest()).questions
     assert "“same as”" in question.text
+    assert find_spoken(profile, "Same  As", "predicate").term == question.predicate

@@ -93,7 +93,8 @@ class _Dialogue:
             return self._value(question, None if key in ("y", "\n") else text)
         if key == "y":
             return {"answer": "yes"}
-        self._keys.refuse(f"“{text.strip()[:40]}” is not an answer. Use y, n, s, u or q.")
+        keys = "Press Enter before you type a value, or use" if question.input else "Use y,"
+        self._keys.refuse(f"“{text.strip()[:40]}” is not an answer. {keys} n, s, u or q.")
         return None
 
     def _value(self, question: AskedQuestion, text: str | None) -> dict[str, Any] | None:

@@ -9,10 +9,10 @@ from lacuna.answers.state import Answers
 from lacuna.errors import InputError
 from lacuna.interview.evidence import Evidence
 from lacuna.interview.models import Claim, QuestionsRequest
+from lacuna.interview.predicate_names import find_spoken
 from lacuna.interview.reading import Said, read_claims
 from lacuna.interview.regularities import regularities_of
 from lacuna.profile.constraints.hierarchy import values_of
-from lacuna.profile.lookup import find_predicate
 from lacuna.profile.profile import Profile
 
 
@@ -74,7 +74,7 @@ def _is_class_given(profile: Profile, opening: Said, yes: list[Said]) -> bool:
 
 
 def _opening(profile: Profile, claim: Claim) -> Said:
-    predicate = find_predicate(profile, claim.predicate, "open_with.predicate")
+    predicate = find_spoken(profile, claim.predicate, "open_with.predicate")
     if (role := profile.roles[predicate.id]) in ("metadata", "schema"):
         raise InputError(
             f"{claim.predicate} is {role}, which is never asked. Correct its role with `lacuna profile`.",

@@ -39,7 +39,7 @@ _readings: "WeakKeyDictionary[Profile, dict[tuple[str, str | None], Reading]]" =
 
 def read_claims(profile: Profile, claims: list[Claim], field: str) -> list[Reading]:
     """An unknown predicate is an `InputError` about that place of the request's `field`."""
-    known, readings = _readings.setdefault(profile, {}), []
+    known, readings = _readings.setdefault(profile, {}), list[Reading]()
     if len(known) > _CLAIMS_KEPT:
         known.clear()
     for claim in claims:

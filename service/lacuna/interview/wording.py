@@ -12,6 +12,7 @@ from lacuna.interview.modelling import Beliefs, Derivation
 from lacuna.interview.models import Filled, Option, Question, Reason
 from lacuna.interview.odds import weight_of_evidence
 from lacuna.interview.plans import Plan
+from lacuna.interview.predicate_names import spoken_name
 from lacuna.interview.reading import Said
 from lacuna.interview.regularities import regularities_of
 from lacuna.interview.values import input_for
@@ -19,14 +20,12 @@ from lacuna.kb.terms import as_literal, shorten
 from lacuna.model import Labels
 from lacuna.profile.labels import naming_of
 from lacuna.profile.naming import plain_name
-from lacuna.profile.vocabularies import words
 from lacuna.rules.printing import print_rule
 from lacuna.rules.wording import describe_rule
 
 _MAX_GROUNDS = 3
 _LEAST_WEIGHT = 0.1  # In log odds. A weaker reason is noise to a reader.
 _MAX_COUNTED = 150_000  # Entities that are looked at for the reasons of one question.
-_IN_FULL = {"pref": "preferred", "alt": "alternative"}
 
 
 class Ground(NamedTuple):
@@ -245,13 +244,7 @@ class Wording:
         )
 
     def _predicate(self, term: str) -> str:
-        """An IRI without a label is read as words: `birthDate` as "birth date"."""
-        name = self._name(term)
-        if name != plain_name(term) or name == term or not name.isalpha() or name[0].isupper():
-            return name
-        # A namespace need not end in a separator, so the KB's prefixes tell best where the name begins.
-        parts = words(shorten(term, self._snapshot.catalog.prefixes))
-        return " ".join(_IN_FULL.get(word, word) for word in parts) or name
+        return spoken_name(term, self._name(term), self._snapshot.catalog.prefixes)
 
     def _name(self, term: str) -> str:
         text = as_literal(term)

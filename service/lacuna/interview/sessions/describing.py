@@ -8,6 +8,7 @@ from typing import Any
 from lacuna.answers.events import Answer, Step
 from lacuna.answers.ledger import read_answers
 from lacuna.confidence.audits.agreement import Agreement, Positions, agreement_of, statement_of
+from lacuna.interview.predicate_names import find_spoken
 from lacuna.interview.sessions.models import (
     InputReply,
     InputRequest,
@@ -29,7 +30,7 @@ from lacuna.kb.terms import spellings
 from lacuna.paging import read_page
 from lacuna.profile.building import current_profile
 from lacuna.profile.labels import labels_of
-from lacuna.profile.lookup import find_predicate, labelled
+from lacuna.profile.lookup import labelled
 from lacuna.profile.profile import Profile
 
 _ASKED = ("fact", "relation", "choice", "value")
@@ -43,11 +44,15 @@ def describe_turn(
     *,
     repeated: bool = False,
     warnings: Sequence[str] = (),
+    agreement: Agreement | None = None,
 ) -> TurnReply:
-    """Without the history, so that a reply does not grow with the interview."""
+    """Without the history, so that a reply does not grow with the interview.
+
+    After a write, an `agreement` from before it spares a trip to the database.
+    """
     last = interview.steps[-1].question
     facts = _facts(
-        agreement_of(store, profile),
+        agreement or agreement_of(store, profile),
         interview,
         (answer for answer in interview.answers if answer.question == last),
     )
@@ -101,7 +106,7 @@ def list_interviews(store: Store, request: InterviewsRequest) -> InterviewPage:
 def describe_input(store: Store, request: InputRequest) -> InputReply:
     """What a predicate's values are like, for a form in which to volunteer one."""
     profile = current_profile(store)
-    predicate = find_predicate(profile, request.predicate, "predicate")
+    predicate = find_spoken(profile, request.predicate, "predicate")
     input = input_for(profile, predicate.id)
     labels = labels_for(store, profile, [predicate.term, *input.classes], {})
     return InputReply(predicate=predicate.term, input=input, labels=labels)

@@ -8,10 +8,12 @@ import numpy as np
 from lacuna.answers.events import Answer, Step
 from lacuna.answers.ledger import check_uncommitted
 from lacuna.answers.state import Answers
+from lacuna.confidence.audits.agreement import agreement_of
 from lacuna.confidence.audits.verdicts import facts_of
 from lacuna.errors import ConflictError, InputError
 from lacuna.interview.answering import claims_of
 from lacuna.interview.models import Claim, Claims, Question, Response
+from lacuna.interview.predicate_names import find_spoken
 from lacuna.interview.sessions.describing import describe, describe_turn
 from lacuna.interview.sessions.drafts import Draft
 from lacuna.interview.sessions.models import (
@@ -28,7 +30,6 @@ from lacuna.interview.sessions.turns import Interviewer, digest, stored_turn
 from lacuna.interview.values import input_for
 from lacuna.kb.terms import spellings
 from lacuna.model import Model
-from lacuna.profile.lookup import find_predicate
 from lacuna.profile.profile import Profile
 
 
@@ -58,7 +59,7 @@ def answer_question(interviewer: Interviewer, id: str, request: AnswerRequest) -
 def volunteer_facts(interviewer: Interviewer, id: str, request: VolunteerRequest) -> TurnReply:
     """Add values that were not asked for, or say that there are no more. They replace an earlier "no"."""
     profile = interviewer.profile
-    predicate = find_predicate(profile, request.predicate, "predicate")
+    predicate = find_spoken(profile, request.predicate, "predicate")
     if not (request.objects or request.values or request.complete):
         raise InputError(
             "Give objects or values, or say that there are no more with complete.", field="objects"
@@ -160,13 +161,14 @@ def _take_step(
     """`plan` gives None if there is nothing to do."""
 
     def work(ledger: Answers) -> tuple[Interview, TurnReply]:
-        interview = Interview.require(ledger, id)
+        store, profile = interviewer.store, interviewer.profile
+        interview, agreement = Interview.require(ledger, id), agreement_of(store, profile)
         if draft := plan(interview):
             interview, turn = interviewer.take(draft, who, interview)
         else:
             turn = interviewer.current_turn(interview)
-        store, profile = interviewer.store, interviewer.profile
-        return interview, describe_turn(store, profile, interview, turn, repeated=not draft)
+        reply = describe_turn(store, profile, interview, turn, repeated=not draft, agreement=agreement)
+        return interview, reply
 
     return interviewer.attempt(work)
 

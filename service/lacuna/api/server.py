@@ -1,4 +1,4 @@
-"""Serve the API with waitress."""
+"""Serve the API and the workbench with waitress."""
 
 import errno
 import logging
@@ -22,6 +22,7 @@ from lacuna.api.app import create_app
 from lacuna.api.bodies import has_file
 from lacuna.api.imports import UPLOAD_PATH, upload_too_large
 from lacuna.api.problems import MEDIA_TYPE, Problem, body_too_large
+from lacuna.api.warming import warming
 from lacuna.errors import InputError
 from lacuna.knowledge_base import KnowledgeBase
 from lacuna.settings import Settings
@@ -33,8 +34,9 @@ _GRACE_BYTES = 16 * 2**20
 
 
 def announce(url: str) -> None:
-    """Tell the user where the API is."""
-    print(f"Serving {url} (described at {url}/openapi.json). Press Ctrl+C to stop.", file=sys.stderr)
+    """Tell the user where to go."""
+    print(f"Open the workbench in a browser: {url}", file=sys.stderr)
+    print(f"The API is described at {url}/reference. Press Ctrl+C to stop.", file=sys.stderr)
 
 
 def serve_forever(kb: KnowledgeBase, host: str, port: int, ready: Callable[[str], None] = announce) -> None:
@@ -51,7 +53,8 @@ def serve_forever(kb: KnowledgeBase, host: str, port: int, ready: Callable[[str]
         previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             ready(_url(listener))
-            server.run()
+            with warming(quiet):
+                server.run()
         except KeyboardInterrupt:
             pass  # It came before waitress, which ends quietly on one, was running.
         finally:

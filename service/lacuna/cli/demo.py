@@ -118,11 +118,21 @@ def _print_tour(tour: "Tour", needs_token: bool) -> None:
     click.echo("\nAfter a yes to the first:")
     click.echo(render_questions(tour.next_questions.model_copy(update={"entity": None}), spellings=False))
     if tour.url:
-        _section("Try the API", f"It is served at {tour.url} until you press Ctrl+C.")
+        sign_in = " Sign in with your LACUNA_TOKEN." if needs_token else ""
+        _section(
+            "Try the workbench",
+            f"Open {tour.url} in a browser to read the rules, see what is missing and answer "
+            f"questions.{sign_in} It is served until you press Ctrl+C.",
+        )
+        _section("Or the API", f"It is described at {tour.url}/reference.")
         for line in _curl_lines(tour, needs_token):
             click.echo(f"\n{line}")
     else:
-        _section("Your own KB", "Start with `lacuna import FILE`, then `lacuna mine` and `lacuna predict`.")
+        _section(
+            "Your own KB",
+            "Run `lacuna serve`, and drop a file on the workbench. Or start with `lacuna import FILE`, then "
+            "`lacuna mine` and `lacuna predict`.",
+        )
 
 
 def _section(title: str, text: str) -> None:

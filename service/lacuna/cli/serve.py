@@ -1,4 +1,4 @@
-"""The command that serves the HTTP API."""
+"""The command that serves the workbench and the HTTP API."""
 
 import json
 
@@ -14,7 +14,7 @@ from lacuna.cli.common import Invocation, common_options
 )
 @common_options
 def serve(run: Invocation, host: str, port: int) -> None:
-    """Serve the HTTP API."""
+    """Serve the web workbench and the HTTP API."""
     from lacuna.api.server import announce, serve_forever
 
     def print_json(url: str) -> None:

@@ -186,6 +186,8 @@ def test_rules_are_sent_as_a_file_and_found_by_words(kb, api_with):
     assert listed(text="lodz oslo") == listed(basis="propensity") == set()
     kb.propensities.set("p", 0.5)
     assert (listed(basis="propensity"), listed(basis="bounds")) == ({REVERSE}, {RULE, town})
+    kb.change(add=facts('p rdfs:label "Zone", r rdfs:label "área"'))
+    assert [each.head for each in kb.rules.list(sort="head").results] == ["r", "r", "p"]
 
 
 def test_stored_rules_over_http(kb, api):

@@ -115,3 +115,15 @@ def test_the_three_kinds_of_example_are_exactly_the_predictions(on_subject):
         for each in (each for examples in evidence for each in examples):
             assert each.proofs
             assert {fact for facts in (*each.proofs, each.recorded) for fact in facts} <= set(graph)
+
+
+def test_examples_of_two_entities_come_before_those_of_one():
+    pairs = [(f"a{n}", f"b{n}") for n in range(9)] + [("x", "y"), ("y", "z")]
+    graph = [fact for one, other in pairs for fact in ((one, "sibling", other), (other, "sibling", one))]
+    a, b, c = map(Variable, "abc")
+    rule = Rule(Atom("sibling", a, b), (Atom("sibling", a, c), Atom("sibling", c, b)))
+    matcher = Matcher(Snapshot.from_triples(graph))
+    (coverage,) = matcher.cover([rule])
+    facts = [each.fact for each in find_evidence(matcher, rule, coverage, True, 3).counter_examples]
+    assert set(facts[:2]) == {("x", "sibling", "z"), ("z", "sibling", "x")}
+    assert facts[2][0] == facts[2][2]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _PROOFS = 3
 _RECORDED = 5
+_SPARE_ENTITIES = 200
 
 Fact = tuple[str, str, str]
 
@@ -45,7 +46,8 @@ def find_evidence(
 ) -> Evidence:
     """Up to `limit` examples of each kind, spread over the entities on one side of the head.
 
-    Only those entities' pairs are listed, so the rule may predict more than memory holds.
+    Pairs of an entity with itself come last, since they tell a reader the least. Only a few entities' pairs
+    are listed, so the rule may predict more than memory holds.
     """
     terms, predicates = matcher.snapshot.terms, matcher.snapshot.catalog.predicates
 
@@ -74,12 +76,16 @@ def find_evidence(
         )
 
     def examples(pairs: Relation, with_recorded: bool = False) -> list[Example]:
-        chosen = _spread(near(pairs), limit)
+        chosen = _spread(near(pairs), pairs.subjects == pairs.objects, limit)
         ends = zip(pairs.subjects[chosen].tolist(), pairs.objects[chosen].tolist(), strict=True)
         return [example(subject, object_, with_recorded) for subject, object_ in ends]
 
     def unrecorded(of: Mask) -> Relation:
-        ids = side.ids[of][:limit]
+        # An entity with a single unrecorded pair may have only the one with itself.
+        single = of & (side.counts - hits == 1)
+        several = side.ids[of & ~single][:limit]
+        spare = side.ids[single][: limit + _SPARE_ENTITIES]
+        ids = np.union1d(several, spare)
         pairs = matcher.pairs(rule, subjects=ids) if on_subject else matcher.pairs(rule, objects=ids)
         kept = ~coverage.head.contains(pairs.subjects, pairs.objects)
         return Relation(pairs.subjects[kept], pairs.objects[kept])
@@ -93,9 +99,12 @@ def find_evidence(
     )
 
 
-def _spread(entities: Ids, limit: int) -> list[int]:
-    """Positions of up to `limit` items: the first of each entity, then the second of each, and so on."""
-    order = np.argsort(entities, kind="stable")
+def _spread(entities: Ids, last: Mask, limit: int) -> list[int]:
+    """Positions of up to `limit` items: the first of each entity, then the second of each, and so on.
+
+    Those marked `last` follow all others.
+    """
+    order = np.lexsort((last, entities))
     turn = np.arange(len(order)) - np.searchsorted(entities[order], entities[order])
-    positions: list[int] = order[np.argsort(turn, kind="stable")[:limit]].tolist()
+    positions: list[int] = order[np.lexsort((turn, last[order]))[:limit]].tolist()
     return positions

@@ -176,7 +176,8 @@ def _select(store: Store, request: RuleSelection, progress: Progress) -> Selecte
         cwa=request.min_cwa,
         pca=request.min_pca,
     )
-    return Selected.of(store, scores, ranked(rules, request.sort), list(filter(matches, scores.uncounted)))
+    uncounted = list(filter(matches, scores.uncounted))
+    return Selected.of(store, scores, ranked(store, rules, request.sort), uncounted)
 
 
 def _terms_meant(store: Store, text: str) -> set[str]:

@@ -63,7 +63,7 @@ def mine(
     while len(kept) < len(scores.rules) + len(scores.uncounted):
         scores = score([each for each in found if each.id in kept])
         kept = reaching_ids(scores)
-    rules = ranked(scores.rules, request.sort)
+    rules = ranked(store, scores.rules, request.sort)
 
     progress("Storing rules", 0, None)
     changes = change_rules(store, (each for each in found if each.id in kept), is_replaced)

@@ -8,6 +8,8 @@ from lacuna.confidence.stated.in_force import ENTRY_KIND
 from lacuna.confidence.stored.models import Order, Ranking
 from lacuna.errors import InputError
 from lacuna.kb.store import Store
+from lacuna.profile.labels import labels_of
+from lacuna.profile.search_words import words_of
 
 _PATHS = {
     "confidence": "confidence.value",
@@ -33,10 +35,17 @@ def reaching(rules: Iterable[ScoredRule], **least: float | None) -> list[ScoredR
     return list(rules)
 
 
-def ranked(rules: Iterable[ScoredRule], order: Order) -> list[ScoredRule]:
-    """Highest first, and the undefined last. Ties go by support and then by id, so pages never overlap."""
+def ranked(store: Store, rules: Iterable[ScoredRule], order: Order) -> list[ScoredRule]:
+    """Highest first, and the undefined last. Ties go by support and then by id, so pages never overlap.
+
+    Heads go by the names that a reader sees.
+    """
     if order == "head":
-        return sorted(ranked(rules, "confidence"), key=lambda each: each.rule.head.predicate)
+        best = ranked(store, rules, "confidence")
+        heads = sorted({each.rule.head.predicate for each in best})
+        labels = labels_of(store, heads)
+        keys = {head: (words_of(labels.get(head, head)), head) for head in heads}
+        return sorted(best, key=lambda each: keys[each.rule.head.predicate])
     measure = _measure(order)
 
     def key(each: ScoredRule) -> tuple[float, int, str]:

@@ -4,8 +4,9 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-from lacuna.answers.events import Answer
+from lacuna.answers.events import Answer, Step
 from lacuna.answers.ledger import now, write_events
+from lacuna.kb.terms import literal
 
 MARKUP = '<img src=x onerror="alert(1)"> Ada'
 HOSTILE = "javascript:alert(1)"
@@ -125,3 +126,44 @@ def test_a_conflict_is_settled_and_opened_again(kb, page, check_access):
     page.keyboard.press("u")
     expect(sides).to_have_count(2)
     expect(page.locator("#commit")).to_be_disabled()
+
+    origin = {"session": "interview i3", "who": "Cy", "time": time, "question": "q", "request": ""}
+    closed = {"kind": "complete", "entity": HOSTILE, "complete": ["livesIn"]}
+    write_events(kb.store, lambda state: [Step(number=state.num_events, **closed, **origin)])
+    page.reload()
+    expect(sides.locator(".badge")).to_have_text(["Yes", "No", "No more values"])
+    sides.last.get_by_role("button").click()
+    expect(page.locator("#conflicts-card")).to_be_hidden()
+
+
+def test_a_decision_outlasts_a_lost_connection(kb, page):
+    fill(kb)
+    page.goto("/review?predicate=livesIn")
+    rows = page.locator("#rows li")
+    badges = rows.locator(".decision .badge")
+    expect(rows).to_have_count(4)
+    page.context.set_offline(True)
+    rows.first.get_by_role("button", name="Accept").press("Enter")
+    expect(badges).to_have_text(["Not sent yet"])
+    page.context.set_offline(False)
+    expect(badges).to_have_text(["Accepted"])
+    expect(rows.first.get_by_role("button", name="Undo")).to_be_focused()
+
+    page.route("**/v1/review/accept", lambda route: route.abort())
+    for row in (rows.nth(1), rows.nth(2)):
+        row.get_by_role("button", name="Accept").dblclick()
+    page.goto("/rules")
+    page.unroute("**/v1/review/accept")
+    page.goto("/review")
+    expect(page.locator("main")).to_contain_text("2 decisions of your last visit")
+    page.get_by_role("button", name="Send now").click()
+    expect(page.locator("#commit")).to_have_text("Commit 3 accepted")
+    expect(page.get_by_role("button", name="Send now")).to_have_count(0)
+
+
+def test_names_and_literals_are_shown_as_people_read_them(kb, page):
+    text = 'a\x01\\n "b" \\ \f\tc'
+    kb.change(add=[("ada", "http://example.org/favouriteMotto", literal(text))])
+    page.goto("/entity?id=ada")
+    expect(page.locator(".groups dt")).to_have_text("favourite motto")
+    assert page.locator(".groups dd bdi").text_content() == text

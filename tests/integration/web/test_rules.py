@@ -71,6 +71,11 @@ def test_a_rule_is_written_read_and_removed(page, kb, check_access):
     page.goto("/editor")
     expect(page.locator("#example")).to_contain_text("P19(?a, ?b) :- P19(?b, ?a)")
     field = page.get_by_label("Rule", exact=True)
+    for part in ("livesIn(?a, ", "livesIn(?a, ?b) :- P19(?a, ?c), place of"):
+        field.fill(part)
+        expect(page.locator("#score")).to_contain_text("Go on.")
+        field.fill("")
+        expect(page.locator("#score")).to_contain_text("will appear here")
     page.keyboard.insert_text("livesIn(?a ?b) :- place of")
     expect(page.locator("#score mark")).to_have_text("?b")
     button(page, "Go to column 12").press("Enter")
@@ -101,6 +106,7 @@ def test_a_rule_is_written_read_and_removed(page, kb, check_access):
 
     ipw = page.get_by_role("row", name="IPW Lets").get_by_role("cell")
     expect(ipw).to_have_text(["\u2013", "67%"])
+    expect(page.locator(".plot circle")).to_have_attribute("cx", "50%")
     page.get_by_role("slider").fill("80")
     expect(ipw).to_have_text(["\u2013", "42%"])
     expect(page.locator(".plot circle")).to_have_attribute("cx", "80%")

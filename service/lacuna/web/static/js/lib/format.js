@@ -20,12 +20,33 @@ export function time(iso) {
 
 export const isLiteral = (term) => term.startsWith('"');
 
-/** A term's label in a reply's `labels`, or a literal's text, or the term itself. */
+const ESCAPES = { n: "\n", r: "\r", t: "\t", u0000: "\0" };
+const CAMEL_CASE = /^[a-z]{2,}(?:[A-Z][a-z]+)+$/;
+
+/** A term's label in a reply's `labels`, or a literal's text, or the term itself. An IRI's `birthDate` is "birth date". */
 export function nameOf(term, labels = {}) {
-  if (Object.hasOwn(labels, term)) return labels[term];
+  if (Object.hasOwn(labels, term)) {
+    const label = labels[term];
+    const isIriEnd = label !== term && term.endsWith(label) && CAMEL_CASE.test(label);
+    return isIriEnd ? label.replace(/[A-Z]/g, " $&").toLowerCase() : label;
+  }
   if (!isLiteral(term)) return term;
-  // A literal's text is escaped as in N-Triples, which is JSON's way for all that Lacuna writes.
-  return JSON.parse(term.slice(0, term.lastIndexOf('"') + 1));
+  // Not JSON: a literal holds other control characters as they are.
+  return term.slice(1, term.lastIndexOf('"')).replace(/\\(u0000|.)/gs, (_, escape) => ESCAPES[escape] ?? escape);
+}
+
+/** A sentence of the server's, with its terms named as `nameOf` names them. */
+export function sentence(text, labels = {}) {
+  const names = new Map(Object.keys(labels).map((term) => [labels[term], nameOf(term, labels)]));
+  return text.replace(/[\p{L}\p{N}_]+/gu, (word) => names.get(word) ?? word);
+}
+
+export function languageName(tag) {
+  try {
+    return new Intl.DisplayNames("en", { type: "language" }).of(tag);
+  } catch {
+    return tag; // RDF allows tags that Intl does not.
+  }
 }
 
 /** A term's name. An entity links to its page here, never to the address that its IRI spells. */
@@ -39,9 +60,11 @@ export function term(value, labels) {
 export const predicate = (value, labels) => h("bdi", { class: "term muted", title: value }, nameOf(value, labels));
 
 export function fact([subject, relation, object], labels) {
-  const value = object === null ? h("em", {}, "any value") : term(object, labels);
+  const value = object === null || object === subject ? h("em", {}, object ? "itself" : "any value") : term(object, labels);
   return h("span", {}, term(subject, labels), " ", predicate(relation, labels), " ", value);
 }
+
+export const joined = (facts, labels) => facts.map((each, n) => [n > 0 && ", and ", fact(each, labels)]);
 
 /** An estimate within its range, drawn on a track from 0 to 1. */
 export function range(estimate, bar = h("span", { class: "range", role: "img" })) {

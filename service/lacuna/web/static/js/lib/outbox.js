@@ -6,12 +6,14 @@ import { post } from "./api.js";
 const FIRST_PAUSE_MILLISECONDS = 500;
 const LONGEST_PAUSE_MILLISECONDS = 5000;
 
-/** Store a letter, `{path, body, said}`, for an interview or an audit. Gives its key. */
+/** Store a letter, `{path, body, said}`, for an interview, an audit or the review. Gives its key. */
 export function keep(session, letter) {
   const key = `${prefix(session)}${Date.now()}.${unique()}`; // A key each, so that tabs never overwrite each other.
   localStorage.setItem(key, JSON.stringify(letter));
   return key;
 }
+
+export const discard = (key) => localStorage.removeItem(key);
 
 /** The keys of a session's unsent letters, oldest first. */
 export const unsent = (session) => Object.keys(localStorage).filter((key) => key.startsWith(prefix(session))).sort();
@@ -26,10 +28,10 @@ export function deliver(key, onLost) {
     if (!letter) return null;
     try {
       const reply = await post(letter.path, letter.body);
-      localStorage.removeItem(key);
+      discard(key);
       return reply;
     } catch (error) {
-      if (!error.passing) localStorage.removeItem(key);
+      if (!error.passing) discard(key);
       throw Object.assign(error, { said: letter.said });
     }
   }, onLost);

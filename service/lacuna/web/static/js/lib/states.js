@@ -15,7 +15,10 @@ export async function load(element, render, waiting = "Loading…") {
   try {
     content = await render();
   } catch (error) {
-    content = failure(error, () => load(fill(element), render, waiting));
+    content = failure(error, () => {
+      rescueFocus(element);
+      load(fill(element), render, waiting);
+    });
   }
   if (latest.get(element) !== turn) return;
   fill(element, content).removeAttribute("aria-busy");
@@ -60,10 +63,28 @@ export function toast(text, tone = "good") {
 export function showMore(cursor, more) {
   const onclick = action(async () => {
     cursor = await more(cursor);
-    if (!cursor) button.remove();
+    if (cursor) return;
+    if (document.activeElement === button) rescueFocus(row.previousElementSibling?.lastElementChild ?? row.parentElement);
+    row.remove();
   });
   const button = h("button", { type: "button", onclick }, "Show more");
-  return cursor && h("div", { class: "row" }, button);
+  const row = h("div", { class: "row" }, button);
+  return cursor && row;
+}
+
+/** Give an element the focus of a control that is about to go, so that the next Tab goes on from there. */
+export function rescueFocus(element) {
+  element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+}
+
+/** A request of which only the latest call resolves, so that a slow reply never replaces a newer one. */
+export function latestOnly(request) {
+  let calls = 0;
+  return (...values) => {
+    const call = ++calls;
+    return new Promise((resolve) => request(...values).then((reply) => call === calls && resolve(reply)));
+  };
 }
 
 function describe(error) {

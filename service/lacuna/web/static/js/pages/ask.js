@@ -5,7 +5,9 @@ import { suggestEntities } from "../lib/combobox.js";
 import { $, debounce, h, parameters, remember, url } from "../lib/dom.js";
 import { count, nameOf, number, time } from "../lib/format.js";
 import { unsent } from "../lib/outbox.js";
-import { empty, load, showMore } from "../lib/states.js";
+import { empty, load } from "../lib/states.js";
+import { mayLack } from "../parts/lacks.js";
+import { paged } from "../parts/listing.js";
 
 const PAGE = 6;
 const field = $("#search input");
@@ -45,23 +47,14 @@ async function hits(text) {
 function list(id, path, member, item, nothing) {
   const card = $(`#${id}-card`);
   load($(`#${id}`), async () => {
-    const rows = h("ul", { class: "list" });
-    async function more(cursor) {
-      const page = await get(path, { limit: PAGE, cursor });
-      const added = page[member].map((each) => item(each, page.labels));
-      rows.append(...added);
-      if (cursor && added.length) $("a", added[0]).focus();
-      return page.next_cursor;
-    }
-    const cursor = await more();
-    return rows.firstChild ? [rows, showMore(cursor, more)] : nothing?.();
+    const read = (cursor) => get(path, { limit: PAGE, cursor });
+    const first = await read();
+    return first[member].length ? paged(first, read, (page) => page[member].map((each) => item(each, page.labels))) : nothing?.();
   }).then(() => card?.toggleAttribute("hidden", !$(`#${id}`).firstChild));
 }
 
-function queued({ entity, expected, lacks }, labels) {
-  const many = expected < 1 ? "Perhaps a fact" : `About ${count(Math.round(expected), "fact")}`;
-  const examples = lacks.slice(0, 3).map(({ predicate }) => nameOf(predicate, labels)).join(", ");
-  return row(nameOf(entity, labels), `${many} missing: ${examples}`, "Interview", url("/interview", { entity }));
+function queued({ entity, lacks }, labels) {
+  return row(nameOf(entity, labels), mayLack(lacks, labels), "Interview", url("/interview", { entity }));
 }
 
 function advised({ predicate, rules, doubt, audit }, labels) {

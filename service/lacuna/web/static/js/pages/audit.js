@@ -53,11 +53,13 @@ function showStage(said = "") {
 
 function questionView({ id, subject, predicate, object, text }) {
   const name = (term, attributes) => [h("bdi", { title: term, ...attributes }, nameOf(term, audit.labels)), " "];
+  const namesake = object !== null && object !== subject && nameOf(object, audit.labels) === nameOf(subject, audit.labels);
   const answer = (verdict) => sitting.send("answers", { answers: [{ question: id, answer: verdict.toLowerCase() }] }, `${text} ${verdict}.`);
   return [
     h("p", { class: "muted" }, "Is this true?"),
     h("h2", { id: "question", class: "claim" }, name(subject), name(predicate, { class: "muted" }),
-      object === null ? h("em", {}, "any value at all") : name(object)),
+      object === null || object === subject ? h("em", {}, object ? "itself" : "any value at all") : name(object)),
+    namesake && h("p", { class: "muted small" }, "These are two entities with the same name: ", h("bdi", {}, subject), " and ", h("bdi", {}, object), "."),
     h("div", { class: "answers" }, Object.entries(VERDICTS).map(([key, verdict]) => keyed(key, verdict, () => answer(verdict)))),
     h("small", {}, "Skip only what you cannot find out. Lacuna keeps its own guess hidden, so that it does not sway you."),
   ];

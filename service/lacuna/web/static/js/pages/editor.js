@@ -7,6 +7,12 @@ import { action, empty, load } from "../lib/states.js";
 import { BASES, estimate, record, warnings } from "../parts/estimate.js";
 import { complete, spelled } from "./editor/completion.js";
 
+// A rule that is right so far and breaks off: some whole atoms, then a part of one.
+const NAME = String.raw`[^(),=?]*`;
+const ATOM = String.raw`${NAME}\([^(),]+,[^(),]+\)\s*`;
+const UNDER_WAY = new RegExp(String.raw`^(?:${ATOM}(?::?|<|<=\s*)|(?:${ATOM}:-(?:${ATOM},)*)?${NAME}(?:\([^()]*)?)$`);
+const MAX_UNDER_WAY = 2000;
+
 const field = $("#rule-text");
 
 function score() {
@@ -14,6 +20,7 @@ function score() {
   remember({ text });
   return load($("#score"), async () => {
     if (!text.trim()) return empty("The rule will appear here in words, with how often it is right.");
+    if (text.length < MAX_UNDER_WAY && UNDER_WAY.test(text)) return empty("Go on. The rule is scored as soon as a condition is complete.");
     try {
       return scored(await post("/v1/confidence", { rules: [text] }));
     } catch (error) {
@@ -37,7 +44,7 @@ function scored({ results: [rule], warnings: notes }) {
   ];
 }
 
-/** A rule is faulty for most of the time that it is being typed, so this is no alarm. */
+/** A slip while typing is no cause for alarm. */
 function unfinished(fault) {
   if (!fault.column) return [h("h2", {}, "This rule cannot be scored"), h("p", {}, fault.message)];
   const letters = [...fault.excerpt.padEnd(fault.column)];

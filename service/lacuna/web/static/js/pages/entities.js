@@ -3,13 +3,16 @@
 import { get } from "../lib/api.js";
 import { $, debounce, h, parameters, remember, url } from "../lib/dom.js";
 import { count, nameOf, term } from "../lib/format.js";
-import { empty, load, showMore } from "../lib/states.js";
+import { empty, load } from "../lib/states.js";
 import { choose, offerClasses } from "../parts/choices.js";
+import { mayLack } from "../parts/lacks.js";
+import { paged } from "../parts/listing.js";
 
 const PAGE = 20;
 const SHOWN_CLASSES = 4;
 const [search, creation] = [$("#search").elements, $("#new form").elements];
 const results = $("#results");
+let searched = {};
 
 search.text.value = parameters().text ?? "";
 choose(search.class, parameters().class);
@@ -27,12 +30,15 @@ offerClasses(search.class, creation.type).catch(() => false).then((any) => {
   for (const select of [search.class, creation.type]) select.closest("label").hidden = !any && !select.value;
 });
 
+/** The same search is not made twice, which would take the focus from a match. */
 function update() {
   const [text, kind] = [search.text.value.trim(), search.class.value];
+  if (text === searched.text && kind === searched.kind) return searched.shown;
   remember({ text, class: kind });
   $("#about-queue").hidden = Boolean(text);
-  $("#heading").textContent = text ? "Matches" : "Where an interview would find the most";
-  return load(results, () => (text ? matches(text, kind) : queue(kind)));
+  $("#heading").textContent = text ? "Matches" : "Most worth an interview";
+  searched = { text, kind, shown: load(results, () => (text ? matches(text, kind) : queue(kind))) };
+  return searched.shown;
 }
 
 async function matches(text, type) {
@@ -65,19 +71,8 @@ function queued({ entity, lacks }, labels) {
   return h("li", { class: "row" },
     h("div", { class: "grow" },
       h("p", {}, term(entity, labels)),
-      h("p", { class: "muted small term" }, "May lack: ", lacks.slice(0, 3).map((lack, n) => [n > 0 && " · ", h("bdi", {}, nameOf(lack.predicate, labels))]))),
+      h("p", { class: "muted small term" }, mayLack(lacks, labels))),
     h("a", { class: "button small", href: url("/interview", { entity }), "aria-label": `Interview about ${nameOf(entity, labels)}` }, "Interview"));
-}
-
-function paged(first, fetchPage, rowsOf) {
-  const list = h("ul", { class: "list" }, rowsOf(first));
-  return [list, showMore(first.next_cursor, async (cursor) => {
-    const reply = await fetchPage(cursor);
-    const rows = rowsOf(reply);
-    list.append(...rows);
-    if (rows.length) $("a", rows[0]).focus();
-    return reply.next_cursor;
-  })];
 }
 
 function narrow(kind, name) {

@@ -2,18 +2,23 @@
 
 import { get } from "../lib/api.js";
 import { $, fill, h, parameters, url } from "../lib/dom.js";
-import { count, nameOf, term } from "../lib/format.js";
-import { empty, load, showMore } from "../lib/states.js";
-import { Decisions } from "../parts/decisions.js";
+import { count, nameOf, sentence, term } from "../lib/format.js";
+import { empty, latestOnly, load } from "../lib/states.js";
+import { Decisions, offerUnsent } from "../parts/decisions.js";
+import { lacked } from "../parts/lacks.js";
+import { paged } from "../parts/listing.js";
 import { prediction, predictions } from "../parts/prediction.js";
 import { recorded } from "./entity/facts.js";
 
 const SHOWN_CLASSES = 12;
 const SHOWN_GAPS = 4;
 const { id } = parameters();
+// The notice is a reminder, and the page is whole without it.
+const readWaiting = latestOnly((entity) => get("/v1/review/answers", { entity, limit: 1 }).catch(() => null));
 
 if (id) load($("#facts"), show);
 else location.replace("/entities");
+offerUnsent();
 
 async function show() {
   const reply = await get("/v1/entity", { entity: id }).catch((error) => {
@@ -55,8 +60,7 @@ async function unknown() {
 }
 
 async function showWaiting(entity) {
-  // The notice is a reminder, and the page is whole without it.
-  const reply = await get("/v1/review/answers", { entity, limit: 1 }).catch(() => null);
+  const reply = await readWaiting(entity);
   if (!reply) return null;
   fill($("#waiting"), `${count(reply.total, "answer")} about this entity ${reply.total === 1 ? "is" : "are"} not committed yet. `,
     h("a", { href: url("/review", { tab: "answers", state: "open", entity }) }, "Review and commit")).hidden = !reply.total;
@@ -64,25 +68,20 @@ async function showWaiting(entity) {
 }
 
 async function gaps(entity) {
-  const list = h("ul", { class: "list" });
-  async function extend(cursor) {
-    const reply = await get("/v1/gaps", { entity, cursor, limit: SHOWN_GAPS });
-    list.append(...reply.gaps.map((each) => gap(each, reply.labels)));
-    return reply.next_cursor;
-  }
-  const cursor = await extend().catch((error) => {
+  const read = (cursor) => get("/v1/gaps", { entity, cursor, limit: SHOWN_GAPS });
+  const first = await read().catch((error) => {
     $("#gaps-card").hidden = false;
     throw error;
   });
-  $("#gaps-card").hidden = !list.firstElementChild;
-  return [list, showMore(cursor, extend)];
+  $("#gaps-card").hidden = !first.total;
+  return paged(first, read, (page) => page.gaps.map((each) => gap(each, page.labels)));
 }
 
 function gap({ entity, predicate, language, object, reason }, labels) {
   const name = nameOf(predicate, labels);
   return h("li", { class: "row" },
     h("div", { class: "grow term" },
-      h("p", {}, h("bdi", {}, name), language && ` in “${language}”`, object && [" ", term(object, labels)]),
-      h("p", { class: "muted small" }, reason.text)),
-    h("a", { class: "button small", href: url("/interview", { entity, predicate, object }), "aria-label": `Fill in ${name}` }, "Fill in"));
+      h("p", {}, lacked({ predicate, language }, labels), object && [" ", term(object, labels)]),
+      h("p", { class: "muted small" }, sentence(reason.text, labels))),
+    h("a", { class: "button small", href: url("/interview", { entity, predicate, object }), "aria-label": `Answer: ${name}` }, "Answer"));
 }

@@ -2,11 +2,11 @@
 
 import { download, get } from "../lib/api.js";
 import { $, h, url } from "../lib/dom.js";
-import { count, nameOf, term } from "../lib/format.js";
+import { count, nameOf, sentence, term } from "../lib/format.js";
 import { action, empty, load } from "../lib/states.js";
+import { lacked } from "../parts/lacks.js";
 import { filtered, paged } from "../parts/listing.js";
 import { suggestClasses, suggestPredicates } from "../parts/terms.js";
-import { lacked } from "./overview/thin.js";
 
 filtered($("#filters"), (filters) => load($("#gaps"), () => listGaps(filters), "Looking for gaps…"), {
   class: suggestClasses,
@@ -30,7 +30,7 @@ function row(gap, labels) {
   return h("li", { class: "row" },
     h("div", { class: "grow" },
       h("p", {}, term(gap.entity, labels), " lacks ", lacked(gap, labels), gap.object && [" ", term(gap.object, labels)]),
-      h("small", { class: "term" }, gap.reason.text)),
+      h("small", { class: "term" }, sentence(gap.reason.text, labels))),
     h("a", { class: "button small", href: url("/interview", { entity, ...open_with }), "aria-label": about }, "Answer"));
 }
 

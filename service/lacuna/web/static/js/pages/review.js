@@ -2,10 +2,10 @@
 
 import { get, post } from "../lib/api.js";
 import { $, fill, parameters, remember, url } from "../lib/dom.js";
-import { count, number } from "../lib/format.js";
-import { action, toast } from "../lib/states.js";
+import { count, nameOf, number } from "../lib/format.js";
+import { action, latestOnly, toast } from "../lib/states.js";
 import { choose, offer, offerPredicates, option } from "../parts/choices.js";
-import { Decisions, review } from "../parts/decisions.js";
+import { Decisions, offerUnsent } from "../parts/decisions.js";
 import { prediction, predictions } from "../parts/prediction.js";
 import { showAnswers, showConflicts } from "./review/answers.js";
 import { showExport } from "./review/exporting.js";
@@ -16,6 +16,7 @@ import { sessionName } from "./review/words.js";
 const decisions = new Decisions();
 const selectable = selection(decisions);
 const filters = $("#filters").elements;
+const readCounts = latestOnly(() => get("/v1/review/answers", { limit: 1 }).then((reply) => reply.counts, () => null));
 const TABS = {
   answers(wanted) {
     showAnswers(wanted, selectable);
@@ -47,6 +48,7 @@ decisions.addEventListener("change", ({ detail: rows }) => {
   show();
 });
 refresh();
+offerUnsent();
 // A filter without its options is no fault worth showing: the list beside it says what went wrong.
 Promise.allSettled([offerPredicates(filters.predicate), offerSessions(), nameEntity()]);
 
@@ -75,7 +77,7 @@ function show() {
 }
 
 async function showStanding() {
-  const counts = await get("/v1/review/answers", { limit: 1 }).then((reply) => reply.counts, () => null);
+  const counts = await readCounts();
   if (!counts) return;
   const parts = [["staged", "waiting for a decision"], ["conflict", "in conflict"], ["accepted", "accepted and ready to commit"]]
     .filter(([state]) => counts[state])
@@ -85,9 +87,8 @@ async function showStanding() {
 }
 
 async function commit() {
-  const { added, conflicts } = await review("commit");
+  const { added, conflicts } = await decisions.commit();
   toast(`Committed: ${count(added, "fact")} added.${conflicts ? ` Held back by conflicts: ${count(conflicts, "answer")}.` : ""} History can revert this.`);
-  decisions.forget();
   $("[aria-current][data-tab]").focus();
   show();
 }
@@ -106,5 +107,5 @@ async function offerSessions() {
 
 async function nameEntity() {
   const given = filters.entity.selectedOptions[0];
-  if (given.value) given.text = (await post("/v1/names", { terms: [given.value] })).names[given.value];
+  if (given.value) given.text = nameOf(given.value, (await post("/v1/names", { terms: [given.value] })).names);
 }

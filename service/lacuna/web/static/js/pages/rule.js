@@ -2,7 +2,7 @@
 
 import { get, post, remove } from "../lib/api.js";
 import { $, fill, h, parameters, remember, url } from "../lib/dom.js";
-import { nameOf, number, percent } from "../lib/format.js";
+import { nameOf, percent } from "../lib/format.js";
 import { action, empty, load, toast } from "../lib/states.js";
 import { BASES, estimate, record, warnings } from "../parts/estimate.js";
 import { showExamples } from "./rule/examples.js";
@@ -72,7 +72,7 @@ function headline(rule) {
       ? h("p", {}, "Its conditions hold nowhere in your facts.")
       : h("div", { class: "stack tight" },
           h("p", {}, open ? BASES[confidence.basis].meaning : "Nothing is left open: each prediction counts as either true or false."),
-          h("p", { class: "muted small" }, `${record(rule)}, so its support is ${number(rule.support)}.`,
+          h("p", { class: "muted small" }, `${record(rule)} (its “support”).`,
             coverage !== null && ` It explains ${percent(coverage)} of the recorded ${name} facts.`)),
     warnings(rule.warnings),
     open && h("div", { class: "row" },

@@ -2,14 +2,50 @@
 
 import { post } from "../lib/api.js";
 import { $, fill, h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { deliver, discard, keep, patiently, unsent } from "../lib/outbox.js";
 import { preferences } from "../lib/preferences.js";
-import { action } from "../lib/states.js";
+import { action, rescueFocus, toast } from "../lib/states.js";
 import { tripleOf } from "./prediction.js";
 
 const OUTCOMES = { accept: { text: "Accepted", tone: "good" }, reject: { text: "Rejected", tone: "bad" } };
+const SENDING = { text: "Sending…", tone: "", pending: true };
+const UNSENT = { text: "Not sent yet", tone: "warn", pending: true };
+const OUTBOX = { id: "review", started: "" };
+
+const letter = (verb, body) => ({ path: `/v1/review/${verb}`, body: { ...body, who: preferences.get("who") || undefined } });
+const keyOf = (item) => JSON.stringify(tripleOf(item));
 
 /** Post to a route of the review, in the reader's name. */
-export const review = (verb, body) => post(`/v1/review/${verb}`, { ...body, who: preferences.get("who") || undefined });
+export function review(verb, fields) {
+  const { path, body } = letter(verb, fields);
+  return post(path, body);
+}
+
+/**
+ * Offer to send the decisions that an earlier visit could not. They are not sent unasked, since the address
+ * may serve another knowledge base by now.
+ */
+export function offerUnsent() {
+  const keys = unsent(OUTBOX);
+  if (!keys.length) return;
+  const send = action(async () => {
+    for (const key of keys) await deliver(key, tellLost);
+    location.reload();
+  });
+  function forget() {
+    keys.forEach(discard);
+    rescueFocus($("main"));
+    notice.remove();
+  }
+  const notice = h("div", { class: "notice warn row", role: "status" },
+    h("p", { class: "grow" }, `${count(keys.length, "decision")} of your last visit may not have reached Lacuna.`),
+    h("button", { class: "small", type: "button", onclick: send }, "Send now"),
+    h("button", { class: "small", type: "button", onclick: forget }, "Discard"));
+  $("main").prepend(notice);
+}
+
+const tellLost = () => toast("The connection is lost. Your decisions are kept in this browser until Lacuna is back.", "warn");
 
 /** The decisions of one page. It fires "change" after each, and after each undo. */
 export class Decisions extends EventTarget {
@@ -33,14 +69,25 @@ export class Decisions extends EventTarget {
     return row;
   }
 
-  decide(verb, rows) {
-    return this.#inTurn(async () => {
-      rows = rows.filter((row) => !row.outcome);
-      if (!rows.length) return;
-      const items = rows.map((row) => row.item);
-      const { decisions } = await review(verb, "number" in items[0] ? { answers: items.map((item) => item.number) } : { facts: items.map(tripleOf) });
-      const numbers = new Map(decisions.map((each) => [String(tripleOf(each)), each.number]));
-      for (const row of rows) this.#show(row, { ...OUTCOMES[verb], decision: numbers.get(String(tripleOf(row.item))) });
+  /** The decision is kept in the browser until the server has it. Making one twice does no harm. */
+  async decide(verb, rows) {
+    rows = rows.filter((row) => !row.outcome);
+    if (!rows.length) return;
+    const items = rows.map((row) => row.item);
+    const key = keep(OUTBOX, letter(verb, "number" in items[0] ? { answers: items.map((item) => item.number) } : { facts: items.map(tripleOf) }));
+    const showAll = (outcome) => rows.forEach((row) => row.outcome === outcome || this.#show(row, outcome));
+    showAll(SENDING);
+    await this.#inTurn(async () => {
+      const reply = await deliver(key, () => {
+        showAll(UNSENT);
+        tellLost();
+      }).catch((error) => {
+        showAll(null);
+        throw error;
+      });
+      const decisions = reply?.decisions ?? [];
+      const numbers = new Map(decisions.map((each) => [keyOf(each), each.number]));
+      for (const row of rows) this.#show(row, { ...OUTCOMES[verb], decision: numbers.get(keyOf(row.item)) });
       if (decisions.length) this.made.push({ verb, rows, numbers: decisions.map((each) => each.number) });
       this.dispatchEvent(new CustomEvent("change", { detail: rows }));
     });
@@ -50,9 +97,9 @@ export class Decisions extends EventTarget {
   undo(row) {
     return this.#inTurn(async () => {
       const last = this.made.at(-1);
-      if (row ? !row.outcome : !last) return;
+      if (row ? row.outcome?.decision === undefined : !last) return;
       const numbers = row ? [row.outcome.decision] : last.numbers;
-      await review("undo", { decisions: numbers });
+      await patiently(() => review("undo", { decisions: numbers }), tellLost);
       const rows = row ? [row] : last.rows;
       for (const each of rows) this.#show(each, null);
       for (const batch of this.made) {
@@ -64,10 +111,14 @@ export class Decisions extends EventTarget {
     });
   }
 
-  /** After a commit, which only a revert takes back. */
-  forget() {
-    this.made = [];
-    this.dispatchEvent(new CustomEvent("change", { detail: [] }));
+  /** Commit, after the decisions that are on their way. Only a revert takes them back then. */
+  commit() {
+    return this.#inTurn(async () => {
+      const reply = await review("commit");
+      this.made = [];
+      this.dispatchEvent(new CustomEvent("change", { detail: [] }));
+      return reply;
+    });
   }
 
   /** Keys can be pressed faster than the server answers. */
@@ -77,13 +128,18 @@ export class Decisions extends EventTarget {
   }
 
   #show(row, outcome) {
-    const button = (text, work, look = "") => h("button", { class: `small ${look}`, type: "button", onclick: action(work) }, text);
+    const button = (text, work, look = "") => h("button", { class: `small ${look}`, type: "button", onclick: action(once(work)) }, text);
     const hadFocus = row.controls.contains(document.activeElement) || row.box === document.activeElement;
     row.outcome = outcome;
     Object.assign(row.box, { checked: false, disabled: Boolean(outcome) });
     fill(row.controls, outcome
-      ? [h("span", { class: `badge ${outcome.tone}` }, outcome.text), outcome.decision !== undefined && button("Undo", () => this.undo(row), "quiet")]
+      ? [h("span", { class: `badge ${outcome.tone}` }, outcome.text), (outcome.pending || outcome.decision !== undefined) && button("Undo", () => this.undo(row), "quiet")]
       : Object.entries(this.#words).map(([verb, word]) => button(word, () => this.decide(verb, [row]))));
-    if (hadFocus) $("button", row.controls)?.focus();
+    if (!hadFocus) return;
+    if ($("button", row.controls)) $("button", row.controls).focus();
+    else rescueFocus(row.controls);
   }
 }
+
+/** The second click of a double click would land on the button that has taken the first one's place. */
+const once = (work) => ({ detail: clicks }) => clicks > 1 || work();

@@ -2,7 +2,7 @@
 
 import { post } from "../lib/api.js";
 import { fill, h, url } from "../lib/dom.js";
-import { count, fact, number, percent, predicate, term } from "../lib/format.js";
+import { count, fact, joined, number, percent, predicate, term } from "../lib/format.js";
 import { follow } from "../lib/jobs.js";
 import { empty, load, showMore } from "../lib/states.js";
 
@@ -44,6 +44,7 @@ export function prediction(item, labels, about) {
 export function predictions(request, element, row = prediction) {
   const [list, legend] = [h("ul", { class: "list" }), h("div", { class: "bases stack tight small muted" })];
   const [seen, bases] = [new Set(), new Set()];
+  const isWhole = !request.entity && !request.predicate && !request.triples;
   const step = request.limit ?? 10;
 
   // Decisions change the ranking, so a cursor would skip some. Ask for a longer list, and add what is new.
@@ -68,7 +69,7 @@ export function predictions(request, element, row = prediction) {
     const next = await extend(step);
     if (!list.firstElementChild) return empty("Nothing is predicted here. An interview can still find what is missing.");
     return h("div", { class: "stack" }, legend, list, showMore(next, extend));
-  }, "Looking for missing facts…");
+  }, `Looking for missing facts…${isWhole ? " For the whole knowledge base this takes a while. One predicate is quicker." : ""}`);
 }
 
 /** The reply to a request for predictions. If a model must be fitted first, that is shown atop `element`. */
@@ -92,7 +93,7 @@ async function explain(item, labels) {
   const hint = similar.length ? "Similar entities have such a fact." : "It rests on how common the value is among entities of this kind.";
   return [
     item.evidence === "statistical" && h("p", {}, `No ${proofs.length ? "strong " : ""}rule predicts this. ${hint}`),
-    proofs.map((each, n) => proof(each, labels, n ? "And because " : "Because ")),
+    proofs.map((each, n) => proof(each, labels, n ? "Also because " : "Because ")),
     similar.map((each) => resemblance(each, labels)),
   ];
 }
@@ -115,5 +116,3 @@ function resemblance({ entity, like, fact: stated, shared }, labels) {
     h("p", {}, fact(stated, labels), ", and ", term(entity, labels), " is like ", term(like, labels), "."),
     shared.length > 0 && h("p", { class: "muted" }, "They share: ", joined(shared.slice(0, 2), labels), "."));
 }
-
-const joined = (facts, labels) => facts.map((each, n) => [n > 0 && ", and ", fact(each, labels)]);

@@ -2,7 +2,7 @@
 
 import { combobox, suggestEntities } from "../../lib/combobox.js";
 import { h } from "../../lib/dom.js";
-import { nameOf } from "../../lib/format.js";
+import { languageName, nameOf } from "../../lib/format.js";
 
 const KINDS = { entity: "Search by name", iri: "Web address", text: "Text", date: "Date", number: "Number", boolean: "Yes or no", literal: "Value" };
 const OTHER = "*";
@@ -41,12 +41,10 @@ async function suggest(text, usualClass) {
 
 function languageChoice({ language, languages }) {
   if (language || !languages.some(Boolean)) return { value: () => language };
-  const names = new Intl.DisplayNames("en", { type: "language" });
-  const name = (tag) => (/^[a-z]{2,3}$/.test(tag) ? names.of(tag) : tag || "None");
   const code = h("input", { size: 5, placeholder: "pt-BR" });
   const other = h("label", { class: "field", hidden: true }, "Its code", code);
   const select = h("select", { onchange: () => (other.hidden = !(code.required = select.value === OTHER)) },
-    languages.map((tag) => h("option", { value: tag }, name(tag))), h("option", { value: OTHER }, "Another"));
+    languages.map((tag) => h("option", { value: tag }, tag ? languageName(tag) : "None")), h("option", { value: OTHER }, "Another"));
   return {
     fields: [h("label", { class: "field" }, "Language", select), other],
     value: () => (select.value === OTHER ? code.value.trim() : select.value),

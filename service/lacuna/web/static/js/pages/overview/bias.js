@@ -2,7 +2,7 @@
 
 import { get } from "../../lib/api.js";
 import { $, h, url } from "../../lib/dom.js";
-import { nameOf, number, percent } from "../../lib/format.js";
+import { nameOf, number, percent, sentence } from "../../lib/format.js";
 import { empty, showMore } from "../../lib/states.js";
 import { bar } from "./holds.js";
 
@@ -40,11 +40,11 @@ function chart(bias, labels) {
   return h("figure", { class: "stack tight" },
     h("figcaption", {},
       h("h3", { class: "term" }, h("bdi", {}, nameOf(predicate, labels))),
-      h("small", {}, `${percent(presence.share)} of the ${number(presence.entities)} entities that could have it do.`)),
+      h("small", {}, `Recorded for ${percent(presence.share)} of the ${number(presence.entities)} entities that could have it.`)),
     hasTrend(bias) ? bands(bias.popularity) : groups(bias.groups, labels),
     h("details", { class: "small" }, h("summary", {}, "In detail"),
       h("div", { class: "stack tight term" },
-        bias.findings.map((finding) => h("p", {}, finding)),
+        bias.findings.map((finding) => h("p", {}, sentence(finding, labels))),
         h("a", { href: url("/audit", { predicate }) }, "Audit this predicate"))));
 }
 

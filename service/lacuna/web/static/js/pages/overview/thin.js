@@ -2,8 +2,9 @@
 
 import { get } from "../../lib/api.js";
 import { h, url } from "../../lib/dom.js";
-import { count, nameOf } from "../../lib/format.js";
+import { count, sentence } from "../../lib/format.js";
 import { empty } from "../../lib/states.js";
+import { lacked } from "../../parts/lacks.js";
 
 const SHOWN = 4;
 
@@ -19,21 +20,8 @@ export async function thinSpots() {
   ];
 }
 
-/** What a gap, or a group of gaps, lacks. */
-export function lacked({ predicate, language }, labels) {
-  return [h("b", { class: "term" }, h("bdi", {}, nameOf(predicate, labels))), language && ` in ${languageName(language)}`];
-}
-
 function spot(group, labels) {
   const href = url("/gaps", { predicate: group.predicate, kind: group.kind });
   const size = group.kind === "twin" ? `${count(group.count, "fact")} missing from` : count(group.count, "entity lacks", "entities lack");
-  return h("li", {}, h("p", {}, h("a", { href }, size, " ", lacked(group, labels))), h("small", { class: "term" }, group.first[0].reason.text));
-}
-
-function languageName(tag) {
-  try {
-    return new Intl.DisplayNames("en", { type: "language" }).of(tag);
-  } catch {
-    return tag; // RDF allows tags that Intl does not.
-  }
+  return h("li", {}, h("p", {}, h("a", { href }, size, " ", lacked(group, labels))), h("small", { class: "term" }, sentence(group.first[0].reason.text, labels)));
 }

@@ -2,7 +2,7 @@
 
 import { download, get, patch } from "../../lib/api.js";
 import { $, fill, h } from "../../lib/dom.js";
-import { count, fact } from "../../lib/format.js";
+import { count, fact, sentence } from "../../lib/format.js";
 import { action, empty, load, toast } from "../../lib/states.js";
 import { filtered, folded, markEdited, paged } from "../../parts/listing.js";
 import { suggestClasses, suggestPredicates, termField } from "../../parts/terms.js";
@@ -21,16 +21,16 @@ export function showConstraints() {
 async function listConstraints(filters) {
   const read = (cursor) => get("/v1/constraints", { ...filters, cursor, limit: 25 });
   const first = await read();
-  if (first.total) return [h("h2", {}, count(first.total, "constraint")), paged(first, read, ({ constraints }) => constraints.map(row))];
+  if (first.total) return [h("h2", {}, count(first.total, "constraint")), paged(first, read, ({ constraints, labels }) => constraints.map((each) => row(each, labels)))];
   if (!Object.values(filters).some(Boolean)) return empty("There are none to show. A proposal takes 20 facts of a predicate. You can add your own above.");
   return empty("No constraint passes these filters.", h("a", { class: "button", href: "/predicates?tab=constraints" }, "Clear the filters"));
 }
 
-function row({ id, status, source, text, evidence: { support, exceptions } }) {
+function row({ id, status, source, text, evidence: { support, exceptions } }, labels) {
   const choices = h("div", { class: "row choices" });
   const item = h("li", { class: "stack tight", "data-key": id },
     h("div", { class: "row" },
-      h("div", { class: "grow term" }, h("p", { id: `says-${id}` }, text),
+      h("div", { class: "grow term" }, h("p", { id: `says-${id}` }, sentence(text, labels)),
         h("small", {}, `${SOURCES[source]} ${count(support, "fact agrees", "facts agree")}${exceptions ? "." : ", and none breaks it."}`)),
       choices),
     exceptions > 0 && violations(`${count(exceptions, "fact breaks", "facts break")} it`, id));
@@ -63,7 +63,7 @@ function violations(title, constraint) {
   const read = (cursor) => get("/v1/violations", { constraint, cursor, limit: 10 });
   const rows = ({ violations, texts, labels }) =>
     violations.map((each) =>
-      h("li", {}, fact([each.subject, each.predicate, each.object], labels), !constraint && h("p", { class: "muted term" }, texts[each.constraint])));
+      h("li", {}, fact([each.subject, each.predicate, each.object], labels), !constraint && h("p", { class: "muted term" }, sentence(texts[each.constraint], labels))));
   return folded({ class: "small violations" }, h("summary", {}, title), (body) => load(body, async () => paged(await read(), read, rows)));
 }
 
@@ -99,8 +99,8 @@ function addingForm(form, onAdded) {
       ...(!classes.disabled && { classes: [class_.value] }),
       ...(!other.disabled && { other: second.value }),
     };
-    const { constraints: [made] } = await patch("/v1/constraints", { add: [definition] });
-    toast(`Added: ${made.text}`);
+    const { constraints: [made], labels } = await patch("/v1/constraints", { add: [definition] });
+    toast(`Added: ${sentence(made.text, labels)}`);
     await onAdded();
   }));
 }

@@ -72,7 +72,7 @@ function heading({ predicate, role, facts, twins }, labels) {
   return [
     h("bdi", { class: "term grow" }, nameOf(predicate, labels)),
     has("suggested") ? h("span", { class: "badge warn" }, "Twin to confirm") : has("used") && h("span", { class: "badge" }, "Twin"),
-    h("span", { class: role === "knowledge" ? "badge accent" : "badge" }, ROLES[role][0]),
+    h("span", { class: "badge" }, ROLES[role][0]),
     h("small", { class: "number" }, count(facts, "fact")),
   ];
 }

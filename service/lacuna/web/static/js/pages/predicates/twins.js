@@ -1,7 +1,7 @@
 // A predicate's twins in plain words, to confirm, reject or add to.
 
 import { h } from "../../lib/dom.js";
-import { count, nameOf } from "../../lib/format.js";
+import { count, nameOf, sentence } from "../../lib/format.js";
 import { action } from "../../lib/states.js";
 import { suggestPredicates, termField } from "../../parts/terms.js";
 
@@ -22,7 +22,7 @@ function twinRow(name, { predicate, kind, status, because, missing }, labels, co
   return h("li", { class: "row" },
     h("div", { class: "grow term" },
       h("p", {}, `A “${name}” B always means ${mirrored}${symmetric ? "" : ", and the reverse"}. `, h("span", { class: `badge ${tone}` }, badge)),
-      h("small", {}, because, missing > 0 && status !== "rejected" && ` By this, “${name}” lacks ${count(missing, "fact")}.`)),
+      h("small", {}, sentence(because, labels), missing > 0 && status !== "rejected" && ` By this, “${name}” lacks ${count(missing, "fact")}.`)),
     status !== "used" && button("Confirm", symmetric ? { symmetric: true } : { [kind]: [predicate] }),
     status !== "rejected" && button("Reject", symmetric ? { symmetric: false } : { not_twins: [predicate] }));
 }

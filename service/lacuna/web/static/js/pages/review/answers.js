@@ -3,22 +3,19 @@
 import { get } from "../../lib/api.js";
 import { $, h } from "../../lib/dom.js";
 import { action, empty, load, showMore } from "../../lib/states.js";
+import { paged } from "../../parts/listing.js";
 import { said } from "./words.js";
 
 const PAGE = 50;
 const SHOWN_CONFLICTS = 10;
 
 export function showAnswers({ state = "staged", ...filters }, selectable) {
-  const list = h("ul", { class: "list" });
-  async function extend(cursor) {
-    const { answers, labels, next_cursor: next } = await get("/v1/review/answers", { ...filters, state, cursor, limit: PAGE });
-    list.append(...answers.map((answer) =>
-      h("li", {}, selectable(answer, labels, h("div", { class: "grow" }, said(answer, labels)), outcome(answer)))));
-    return next;
-  }
+  const read = (cursor) => get("/v1/review/answers", { ...filters, state, cursor, limit: PAGE });
+  const rows = ({ answers, labels }) => answers.map((answer) =>
+    h("li", {}, selectable(answer, labels, h("div", { class: "grow" }, said(answer, labels)), outcome(answer))));
   return load($("#rows"), async () => {
-    const cursor = await extend().catch(unlessUnanswered);
-    if (list.firstElementChild) return [list, showMore(cursor, extend)];
+    const first = await read().catch(unlessUnanswered);
+    if (first?.total) return paged(first, read, rows);
     if (state !== "staged" || Object.keys(filters).length) return empty("No answers pass these filters.", h("a", { class: "button", href: "/review?tab=answers&state=all" }, "Show all answers"));
     return empty("No answers wait for a decision. Interviews and audits bring new ones.",
       h("a", { class: "button", href: "/ask" }, "Answer questions"), h("a", { class: "button", href: "/review?tab=predictions" }, "Review predictions"));
@@ -38,8 +35,8 @@ export function showConflicts(filters, decisions) {
 
   async function extend(cursor) {
     const reply = await get("/v1/review/answers", { ...filters, state: "conflict", cursor, limit: SHOWN_CONFLICTS });
-    for (const answer of reply.answers) {
-      // Each side of a conflict is listed, with the others.
+    // Each side of a conflict is listed, with the others. The side with the most rivals shows all of it.
+    for (const answer of reply.answers.toSorted((first, second) => second.conflicts.length - first.conflicts.length)) {
       const pairs = answer.conflicts.map((rival) => String([answer.number, rival.number].sort()));
       if (pairs.every((pair) => shown.has(pair))) continue;
       for (const pair of pairs) shown.add(pair);

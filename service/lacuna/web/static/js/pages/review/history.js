@@ -3,23 +3,19 @@
 import { get } from "../../lib/api.js";
 import { $, fill, h } from "../../lib/dom.js";
 import { count, time } from "../../lib/format.js";
-import { action, empty, load, showMore, toast } from "../../lib/states.js";
+import { action, empty, load, toast } from "../../lib/states.js";
 import { review } from "../../parts/decisions.js";
+import { paged } from "../../parts/listing.js";
 import { someFacts } from "./words.js";
 
 const PAGE = 20;
 const SHOWN_FACTS = 5;
 
 export function showHistory(session, onRevert) {
-  const list = h("ul", { class: "list" });
-  async function extend(cursor) {
-    const { changes, labels, next_cursor: next } = await get("/v1/review/history", { session, cursor, limit: PAGE });
-    list.append(...changes.map((change) => row(change, labels, onRevert)));
-    return next;
-  }
+  const read = (cursor) => get("/v1/review/history", { session, cursor, limit: PAGE });
   return load($("#history"), async () => {
-    const cursor = await extend();
-    if (list.firstElementChild) return [list, showMore(cursor, extend)];
+    const first = await read();
+    if (first.changes.length) return paged(first, read, ({ changes, labels }) => changes.map((change) => row(change, labels, onRevert)));
     return empty("Nothing has been committed yet. Accept some answers or predictions, then commit them.");
   });
 }

@@ -1,7 +1,7 @@
 // How the review's tabs word answers and sessions.
 
 import { h, url } from "../../lib/dom.js";
-import { fact, number, predicate, term, time } from "../../lib/format.js";
+import { fact, languageName, number, predicate, term, time } from "../../lib/format.js";
 import { tripleOf } from "../../parts/prediction.js";
 
 const VERDICTS = { yes: ["Yes", "good"], no: ["No", "bad"], skip: ["Skipped", ""] };
@@ -11,7 +11,7 @@ export const sessionName = (session) => session[0].toUpperCase() + session.slice
 
 /** What was answered, by whom and when. */
 export function said(answer, labels) {
-  const [word, tone] = VERDICTS[answer.verdict];
+  const [word, tone] = answer.complete ? ["No more values", "bad"] : VERDICTS[answer.verdict];
   const [kind, id] = answer.session.split(" ");
   const session = ["interview", "audit"].includes(kind) ? h("a", { href: url(`/${kind}`, { id }) }, answer.session) : answer.session;
   return [
@@ -32,6 +32,6 @@ export function someFacts(facts, total, labels) {
 function statement(answer, labels) {
   const language = /^""@(.+)/.exec(answer.object ?? "")?.[1];
   if (!language && !answer.complete) return fact(tripleOf(answer), labels);
-  const value = h("em", {}, language ? `any value in “${language}”` : "any further value");
-  return [term(answer.subject, labels), " ", predicate(answer.predicate, labels), " ", value];
+  const value = language && [" ", h("em", {}, `any value in ${languageName(language)}`)];
+  return [term(answer.subject, labels), " ", predicate(answer.predicate, labels), value];
 }

@@ -2,7 +2,7 @@
 
 import { get } from "../../lib/api.js";
 import { $, fill, h, url } from "../../lib/dom.js";
-import { fact, number } from "../../lib/format.js";
+import { fact, joined, number } from "../../lib/format.js";
 import { showMore } from "../../lib/states.js";
 import { predictions } from "../../parts/prediction.js";
 
@@ -15,7 +15,10 @@ const KINDS = {
 
 export function showExamples(rule) {
   if (!rule.origin) return fill($("#examples"), h("p", { class: "notice" }, "Store this rule to see its examples and new predictions."));
-  fill($("#examples"), h("div", { class: "columns examples" }, Object.keys(KINDS).map((kind) => card(rule, kind))));
+  const kinds = Object.keys(KINDS).filter((kind) => rule[kind].total);
+  fill($("#examples"),
+    kinds.length > 0 && h("div", { class: "columns examples" }, kinds.map((kind) => card(rule, kind))),
+    !rule.new_predictions.total && h("p", { class: "notice" }, "This rule fills no gap: it predicts nothing for a thing that has no value yet."));
 }
 
 function card(rule, kind) {
@@ -36,18 +39,17 @@ function card(rule, kind) {
   return h("section", { class: "card stack", "aria-label": title },
     h("div", { class: "stack tight" },
       h("h2", {}, title, " ", h("span", { class: "badge" }, number(total))),
-      h("p", { class: "muted small" }, total ? meaning : "There are none.")),
-    total > 0 && [list, more, kind === "new_predictions" && judging(rule.head, shown)]);
+      h("p", { class: "muted small" }, meaning)),
+    list, more, kind === "new_predictions" && judging(rule.head, shown));
 }
 
 function example({ fact: predicted, proofs, recorded }, labels) {
-  const joined = (facts) => facts.map((each, n) => [n > 0 && ", and ", fact(each, labels)]);
   return h("li", {},
     h("p", {}, fact(predicted, labels)),
     h("details", { class: "small" }, h("summary", {}, "Why?"),
       h("div", { class: "stack tight" },
-        proofs.map((facts, n) => h("p", {}, n ? "Also because " : "Because ", joined(facts), ".")),
-        recorded.length > 0 && h("p", {}, "Recorded instead: ", joined(recorded), "."))));
+        proofs.map((facts, n) => h("p", {}, n ? "Also because " : "Because ", joined(facts, labels), ".")),
+        recorded.length > 0 && h("p", {}, "Recorded instead: ", joined(recorded, labels), "."))));
 }
 
 /** Probabilities weigh all evidence, and may need a model to be fitted. So they come on request. */

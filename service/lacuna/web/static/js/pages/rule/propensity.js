@@ -92,7 +92,8 @@ function rescore() {
   load($("#rescored"), async () => {
     const [point] = await pointsAt([asked.value]);
     if (JSON.stringify(asked) === JSON.stringify(supposed())) {
-      figure?.mark((chosen = point));
+      chosen = point;
+      figure?.mark(point);
       fill($("#estimators"), estimators(rule, point.estimates));
     }
     return [estimate(point.confidence), h("p", { class: "muted small" }, remark(point))];

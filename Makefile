@@ -12,7 +12,7 @@ demo: .venv/installed
 	$(BIN)/lacuna demo $(ARGS)
 
 test: .venv/installed-dev .venv/axe
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -8,8 +8,11 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
+from zlib import crc32
 
 from numpy.typing import NDArray
 
@@ -88,7 +91,7 @@ class Keeper(Generic[Learned]):
                 fitted = Fitted(self.learn(store, present, progress), Origin.of(present))
                 self._slot(store).fitted = fitted
                 store.cache.put(self.name, fitted.origin.id, self.to_arrays(fitted.model))
-                store.cache.put(f"{self.name} origin", fitted.origin.kb, fitted.origin.to_arrays())
+                store.cache.put(f"{self.name} origin", _stamp(present), fitted.origin.to_arrays())
             progress("Reading facts", 1, 1)
         return _state(present, fitted.origin, None)
 
@@ -128,7 +131,7 @@ class Keeper(Generic[Learned]):
         slot = self._slot(store)
         with slot.loading:
             own = slot.fitted if slot.fitted and slot.fitted.origin.suits(present) else None
-            header = store.cache.get(f"{self.name} origin", present.catalog.id)
+            header = store.cache.get(f"{self.name} origin", _stamp(present))
             origin = Origin.from_arrays(header) if header else None
             if not origin or not origin.suits(present) or (own and own.origin.time >= origin.time):
                 return own
@@ -172,6 +175,16 @@ def _turn(progress: Progress) -> Iterator[None]:
         yield
     finally:
         _one_fit.release()
+
+
+def _stamp(present: Present) -> str:
+    return f"{present.catalog.id} {_source_checksum()}"
+
+
+@cache
+def _source_checksum() -> int:
+    """Trees name their columns by position, and a checkout can change those without a new version."""
+    return crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))))
 
 
 def _fittable(present: Present) -> Present:

@@ -14,7 +14,7 @@ const [search, creation] = [$("#search").elements, $("#new form").elements];
 const results = $("#results");
 let searched = {};
 
-search.text.value = parameters().text ?? "";
+search.text.value ||= parameters().text ?? ""; // A quick reader may have typed already.
 choose(search.class, parameters().class);
 $("#search").addEventListener("input", debounce(update, 100));
 $("#search").addEventListener("submit", async (event) => {

@@ -28,7 +28,7 @@ const TABS = {
   history: ({ session }) => showHistory(session, refresh),
   export: showExport,
 };
-const tab = await chooseTab();
+const tab = Object.hasOwn(TABS, parameters().tab) ? parameters().tab : "answers";
 
 for (const element of document.querySelectorAll("[data-on]")) element.hidden = !element.dataset.on.split(" ").includes(tab);
 $(`[data-tab=${tab}]`).setAttribute("aria-current", "page");
@@ -51,14 +51,6 @@ refresh();
 offerUnsent();
 // A filter without its options is no fault worth showing: the list beside it says what went wrong.
 Promise.allSettled([offerPredicates(filters.predicate), offerSessions(), nameEntity()]);
-
-async function chooseTab() {
-  const { tab: asked, session } = parameters();
-  if (Object.hasOwn(TABS, asked)) return asked;
-  const waiting = session || (await get("/v1/review/answers", { limit: 1 }).then((reply) => reply.total, () => true));
-  remember({ tab: waiting ? "answers" : "predictions" });
-  return parameters().tab;
-}
 
 /** A conflict's sides are no rows of the list. Undoing changes what was set aside, and removes a reviewer's own answer. */
 function outdatesList({ controls, item }) {

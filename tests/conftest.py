@@ -1,4 +1,4 @@
-"""One real Neo4j for all tests: a container where Docker answers, Lacuna's managed server otherwise."""
+"""One real Neo4j for each process: a container where Docker answers, Lacuna's managed server otherwise."""
 
 import os
 import secrets

@@ -120,6 +120,12 @@ def test_an_audit_over_http_stays_right_through_commits_and_other_writes(ruled, 
     assert api.delete(path, params={"with_answers": "true"}).json() == {"id": "a1", "answers": 201}
 
 
+def test_an_audit_that_runs_out_of_predictions_repeats_fewer(kb):
+    kb.change(add=[(f"p{n}", "bornIn", f"t{n}") for n in range(22)] + [("p0", "livesIn", "t0")])
+    kb.rules.add("livesIn(?a, ?b) :- bornIn(?a, ?b)")
+    assert len(kb.audits.start("livesIn", size=100, repeats=5, seed=1).questions) == 21 + 1
+
+
 def test_people_share_an_audit_and_repeats_measure_their_mistakes(ruled):
     audit = ruled.audits.start(HEAD, size=20, repeats=4, seed=2)
     one, two, *_ = audit.questions

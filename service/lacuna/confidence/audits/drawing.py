@@ -164,9 +164,9 @@ def _questions(profile: Profile, audit: Audit, draws: list[Draw], request: Round
             doubtful.remove(each.subject)
             questions.append(Asked(subject=each.subject, draw=None, round=round_))
         questions.append(Asked(subject=each.subject, draw=number, round=round_))
+    repeats = min(request.repeats * len(draws) // request.size, len(draws))
     # From the first half, whose answers a person is least likely to remember.
-    early = range(min(len(draws), max(len(draws) // 2, request.repeats)))
-    again = Random(audit.seed + first).sample(early, min(request.repeats, len(early)))
+    again = Random(audit.seed + first).sample(range(max(len(draws) // 2, repeats)), repeats)
     return questions + [
         Asked(subject=draws[n].subject, draw=first + n, round=round_, repeat=True) for n in again
     ]

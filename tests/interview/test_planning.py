@@ -104,6 +104,16 @@ def test_an_entity_is_rebuilt_but_for_its_metadata(facts):
     assert all(0 < question.probability <= 1 and question.why for question in questions)
 
 
+def test_a_description_is_asked_once_and_a_note_on_the_record_never():
+    notes = ("skos:scopeNote", "skos:changeNote")
+    noted = profile(*((f"f{i}", note, f'"Some words on firm {i}."@en') for i in range(10) for note in notes))
+    assert {f"{SKOS}scopeNote", f"{SKOS}changeNote"} & asked(noted, yes=claims("rdf:type Firm")) == {
+        f"{SKOS}scopeNote"
+    }
+    after = reply(noted, yes=claims("rdf:type Firm", 'skos:scopeNote "It makes hats."@en'))
+    assert (after.warnings, [q for q in after.questions if "Note" in q.predicate]) == ([], [])
+
+
 def test_the_first_choice_has_one_of_two_classes_with_the_same_members():
     question = reply().questions[0]
     assert (question.kind, question.text) == ("choice", "What kind of thing is this entity?")

@@ -8,7 +8,7 @@ from lacuna.answers.events import Step
 from lacuna.answers.ledger import read_answers
 from lacuna.answers.state import Answers
 from lacuna.errors import InputError
-from lacuna.interview.census import census_of
+from lacuna.interview.census import census_of, is_descriptive
 from lacuna.interview.choosing import PAPER_MODELS, choose_by_beliefs, choose_by_score
 from lacuna.interview.dossier import Dossier
 from lacuna.interview.evidence import Evidence, gather_evidence
@@ -158,10 +158,11 @@ def _warnings(profile: Profile, request: QuestionsRequest, found: list[str], num
     fields = {"yes": request.yes, "no": request.no, "skipped": request.skipped, "complete": finished}
     for field, claims in fields.items() if found else ():
         for number, claim in enumerate(claims):
-            role = profile.roles[profile.snapshot.catalog.require(claim.predicate, field=field).id]
+            predicate = profile.snapshot.catalog.require(claim.predicate, field=field).id
+            role = profile.roles[predicate]
             typed = field == "yes" and role == "knowledge" and is_literal(claim.object or "")
             fillable = role == "metadata" and claim.object and not is_literal(claim.object)
-            if typed or fillable or role in ("label", "identifier"):
+            if typed or fillable or is_descriptive(profile, predicate):
                 fine.add(f"{field}.{number}")
     warnings = [warning for warning in found if warning.partition(":")[0] not in fine]
     if not num_entities:

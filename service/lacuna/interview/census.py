@@ -1,6 +1,6 @@
 """How many values entities of each kind have, for every predicate that an interview may ask about.
 
-The question model knows only knowledge. The census adds names and identifiers, and shows what is absurd.
+The question model knows only knowledge. The census adds what is descriptive, and shows what is absurd.
 """
 
 from collections.abc import Iterable, Mapping
@@ -11,15 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from lacuna.kb.catalog import local_name
 from lacuna.kb.relation import Counts, Floats, Mask, Relation, among, distinct, pair_keys
 from lacuna.profile.constraints.hierarchy import hierarchy_of
 from lacuna.profile.profile import Profile
 from lacuna.profile.usage import NEARLY_ALL, usage_of
 
-ASKED_ROLES = ("knowledge", "label", "identifier")
 USUAL = 0.2
 """A language is usual for a predicate if it has this many facts for each subject."""
 MAX_LANGUAGES = 8
+_DESCRIPTIONS = ("abstract", "comment", "definition", "description", "scopeNote")
+"""The metadata that says what an entity is. The rest is about its record."""
 _MIN_CLASS = 5
 _MIN_PEERS = 15
 _MANY_PEERS = 0.1
@@ -33,6 +35,16 @@ def census_of(profile: Profile) -> "Census":
     if profile not in _censuses:
         _censuses[profile] = Census(profile)
     return _censuses[profile]
+
+
+def is_asked(profile: Profile, predicate: int) -> bool:
+    return profile.roles[predicate] == "knowledge" or is_descriptive(profile, predicate)
+
+
+def is_descriptive(profile: Profile, predicate: int) -> bool:
+    """Whether it gives names, identifiers or descriptions, which are asked though no model knows them."""
+    role, term = profile.roles[predicate], profile.snapshot.catalog.predicates[predicate].term
+    return role in ("label", "identifier") or (role == "metadata" and local_name(term) in _DESCRIPTIONS)
 
 
 def usual_languages(profile: Profile, predicate: int) -> list[str]:
@@ -75,7 +87,7 @@ class Census:
         parts = [
             (facts.subjects, self._slots_of(profile, predicate.id, facts))
             for predicate in profile.snapshot.catalog.by_term.values()
-            if profile.roles[predicate.id] in ASKED_ROLES and profile.speaker(predicate.id) == predicate.id
+            if is_asked(profile, predicate.id) and profile.speaker(predicate.id) == predicate.id
             if len(facts := profile.merged(predicate.id))
         ]
         self.numbers = {slot: number for number, slot in enumerate(self.slots)}

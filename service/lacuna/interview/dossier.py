@@ -7,6 +7,7 @@ import numpy as np
 
 from lacuna.answers.state import Answers
 from lacuna.errors import InputError
+from lacuna.interview.census import is_asked
 from lacuna.interview.evidence import Evidence
 from lacuna.interview.models import Claim, QuestionsRequest
 from lacuna.interview.predicate_names import find_spoken
@@ -75,7 +76,8 @@ def _is_class_given(profile: Profile, opening: Said, yes: list[Said]) -> bool:
 
 def _opening(profile: Profile, claim: Claim) -> Said:
     predicate = find_spoken(profile, claim.predicate, "open_with.predicate")
-    if (role := profile.roles[predicate.id]) in ("metadata", "schema"):
+    if not is_asked(profile, predicate.id):
+        role = profile.roles[predicate.id]
         raise InputError(
             f"{claim.predicate} is {role}, which is never asked. Correct its role with `lacuna profile`.",
             field="open_with.predicate",

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from lacuna.interview.census import ASKED_ROLES, census_of
+from lacuna.interview.census import census_of, is_asked, is_descriptive
 from lacuna.interview.dossier import Dossier
 from lacuna.interview.implied import classes_in
 from lacuna.interview.models import MAX_OPTIONS
@@ -26,8 +26,6 @@ UNLIKELY = 0.25
 """Below this chance of a value, a yes/no question goes before the request to type one."""
 ABSURD = 0.01
 """What a smaller share of the entity's peers has is not asked."""
-
-_NAMING_ROLES = ("label", "identifier")
 
 
 def plan_every_slot(shortlist: Shortlist, dossier: Dossier) -> tuple[list[Plan], float]:
@@ -66,7 +64,7 @@ class _Slots:
             if (
                 not room[predicate]
                 or predicate in self._shortlist.closed
-                or roles[predicate] not in ASKED_ROLES
+                or not is_asked(self._profile, predicate)
             ):
                 return False
             if number in self._empty or (language and self._values.get(number)):
@@ -183,13 +181,13 @@ class _Slots:
 
     def _count_values(self) -> dict[int, int]:
         """For each slot that is known to have any. It is 0 if they are yet to be named."""
-        evidence, dossier, roles = self._evidence, self._dossier, self._profile.roles
+        evidence, dossier, profile = self._evidence, self._dossier, self._profile
         values = Counter({predicate: evidence.num_values.get(predicate, 0) for predicate in evidence.present})
         for predicate, terms in dossier.values.items():
-            if roles[predicate] in _NAMING_ROLES:
+            if is_descriptive(profile, predicate):
                 values.update(self._slot(Said(predicate, term)) for term in terms)
         for predicate, term in dossier.yes:
-            if term is None and roles[predicate] in _NAMING_ROLES and not dossier.values.get(predicate):
+            if term is None and is_descriptive(profile, predicate) and not dossier.values.get(predicate):
                 values.setdefault(predicate, 0)
         return values
 

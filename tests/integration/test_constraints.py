@@ -30,7 +30,8 @@ def test_choices_outlive_the_facts_and_show_what_breaks_them(kb, api, run_cli):
 
     loop = {"kind": "irreflexive", "predicate": "knows"}
     added = api.patch("/v1/constraints", json={"confirm": [id], "add": [loop]}).json()["constraints"][1]
-    questions = api.post("/v1/questions", json={"entity": "p1", "limit": 50}).json()["questions"]
+    asking = {"entity": "p1", "kinds": ["fact", "relation"], "limit": 50}
+    questions = api.post("/v1/questions", json=asking).json()["questions"]
     assert questions
     assert "bornIn" not in {question["predicate"] for question in questions}
 

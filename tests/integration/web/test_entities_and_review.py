@@ -70,7 +70,7 @@ def test_from_a_search_to_an_accepted_fact(kb, page, check_access):
 
 def test_decide_commit_export_and_revert(kb, page, check_access):
     fill(kb)
-    page.goto("/review?predicate=livesIn")
+    page.goto("/review?tab=predictions&predicate=livesIn")
     rows = page.locator("#rows li")
     expect(rows).to_have_count(4)
     for key in ("ArrowDown", "y", "n", "n"):
@@ -138,7 +138,7 @@ def test_a_conflict_is_settled_and_opened_again(kb, page, check_access):
 
 def test_a_decision_outlasts_a_lost_connection(kb, page):
     fill(kb)
-    page.goto("/review?predicate=livesIn")
+    page.goto("/review?tab=predictions&predicate=livesIn")
     rows = page.locator("#rows li")
     badges = rows.locator(".decision .badge")
     expect(rows).to_have_count(4)

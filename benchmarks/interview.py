@@ -1,7 +1,7 @@
 """Time interviews over HTTP: from an answer to the next question, with the answer stored.
 
 A few held-out entities are deleted from the KB, and a simulated expert describes each as a new one.
-It also times the fit, and `POST /recommender` from a cold start, during the fit and after it.
+It also times the fit and `POST /recommender`, and with --busy the recommender during the fit.
 
     python benchmarks/interview.py FACTS...
 """
@@ -36,7 +36,8 @@ KINDS = {
 @click.option("--entities", type=click.IntRange(1), default=20, show_default=True)
 @click.option("--questions", type=click.IntRange(1), default=20, show_default=True)
 @click.option("--mine", is_flag=True, help="Mine and store rules first, which the model then uses.")
-def main(facts, entities, questions, mine):
+@click.option("--busy", is_flag=True, help="Call the recommender twice a second until the fit has ended.")
+def main(facts, entities, questions, mine, busy):
     with workspace() as settings:
         home = ["--home", settings.home]
         run(LACUNA, "import", *facts, *home)
@@ -48,7 +49,7 @@ def main(facts, entities, questions, mine):
         with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server, requests.Session() as http:
             try:
                 client = Client(http, json.loads(server.stdout.readline())["url"])
-                time_fit(client, experts)
+                time_fit(client, experts, busy)
                 report("recommender", [recommend(client, expert) for expert in experts * 5])
                 for name, kinds in KINDS.items():
                     turns = [turn for each in experts for turn in interview(client, each, kinds, questions)]
@@ -83,12 +84,13 @@ def take_out(kb, num_entities):
     ]
 
 
-def time_fit(client, experts):
+def time_fit(client, experts, busy):
     start = time.perf_counter()
     times = [recommend(client, experts[0])]
     client.call("/v1/interviews/model", {})
     while (state := client.call("/v1/interviews/model")[0])["job"]:
-        times.append(recommend(client, experts[len(times) % len(experts)]))
+        if busy:
+            times.append(recommend(client, experts[len(times) % len(experts)]))
         time.sleep(0.5)
     print(f"fit from a cold server: {time.perf_counter() - start:.1f} s, and the model is {state['state']}")
     report("recommender, until then", times)

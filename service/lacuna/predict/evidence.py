@@ -74,7 +74,8 @@ class Signals(NamedTuple):
 
         They change no other row.
         """
-        listed = self._shortlist(graph, queries)
+        signals = self._all
+        listed = self._shortlist(graph, queries, signals[3:])
         keys = listed if asked is None else distinct(np.concatenate([listed, asked]))
         places, candidates = keys >> 32, keys.astype(np.int32)
         shortlists = Shortlists(np.searchsorted(places, np.arange(len(queries.terms) + 1)), candidates)
@@ -82,7 +83,7 @@ class Signals(NamedTuple):
         names = self.names
         features = np.zeros((len(keys), len(names)), np.float32)
         in_graph = queries.step < graph.num_steps
-        for signal in self._all if in_graph else [self.rules]:
+        for signal in signals if in_graph else [self.rules]:
             first = names.index(signal.names[0])
             features[:, first : first + len(signal.names)] = signal.describe(graph, queries, shortlists)
         if self.without_linked:
@@ -115,7 +116,7 @@ class Signals(NamedTuple):
     def _all(self) -> tuple[Signal, ...]:
         return self.linear, self.paths, self.rules, constants.Constants(), Popularity()
 
-    def _shortlist(self, graph: Graph, queries: Queries) -> Counts:
+    def _shortlist(self, graph: Graph, queries: Queries, unlearned: Sequence[Signal]) -> Counts:
         """As ascending `pair_keys` of a query's place and a candidate."""
         step, terms = queries
         keys = _keys(self.rules.propose(graph, queries))
@@ -123,7 +124,7 @@ class Signals(NamedTuple):
             similar = _keys(self.linear.propose(graph, queries))
             others, places = np.unique(similar.astype(np.int32), return_inverse=True)
             found = [similar[graph.usage.fits(step ^ 1, others)[places]]]
-            found += (_keys(s.propose(graph, queries)) for s in (self.paths, *self._all[3:]))
+            found += (_keys(s.propose(graph, queries)) for s in (self.paths, *unlearned))
             more = np.concatenate(found)
             if not graph.usage.of(step).num_loops:
                 more = more[terms[more >> 32] != more.astype(np.int32)]

@@ -120,11 +120,11 @@ def _query_ways(
     for place, candidate in enumerate(candidates):
         each = Predicted(step, term, candidate)
         by_rule = [_ways(graph, stored.reading(graph), each, rule, limit) for rule in rules[place]]
-        by_rule += [[way] for way in _learned(graph, each, paths[place])] if in_graph else []
+        by_rule += [[way] for way in _learned(graph, each, paths[place], limit)] if in_graph else []
         yield each, _best_ways(by_rule, limit)
 
 
-def _learned(graph: Graph, each: Predicted, paths: list[PathRule]) -> Iterator[_Way]:
+def _learned(graph: Graph, each: Predicted, paths: list[PathRule], limit: int) -> Iterator[_Way]:
     """Best first. The signals know the facts, and the matcher would be slow to find a long path's again."""
     asked: CountedOn = "objects_with_a_value" if each.step & 1 else "subjects_with_a_value"
     found: list[tuple[WeightedRule, tuple[FactIds, ...], CountedOn]] = [
@@ -132,7 +132,10 @@ def _learned(graph: Graph, each: Predicted, paths: list[PathRule]) -> Iterator[_
         for path in paths
     ]
     found += [(rule, (fact,), "all") for rule, fact in constant_rules(graph, *each)]
-    for rule, facts, counted_on in sorted(found, key=lambda way: -_merit(way[0])):
+    firsts: dict[frozenset[FactIds], tuple[WeightedRule, tuple[FactIds, ...], CountedOn]] = {}
+    for way in sorted(found, key=lambda way: -_merit(way[0])):
+        firsts.setdefault(frozenset(way[1]), way)
+    for rule, facts, counted_on in list(firsts.values())[:limit]:
         recorded = tuple(as_recorded(graph.profile, fact) for fact in facts)
         yield _Way(rule, False, _ends(graph, rule.rule, facts), recorded, counted_on)
 

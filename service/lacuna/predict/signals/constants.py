@@ -37,8 +37,11 @@ class _Rules(NamedTuple):
     pca_factors: NDArray[np.float32]
 
 
-class Constants(NamedTuple):
-    """It keeps nothing, and reads the graph that it is applied to."""
+class Constants:
+    """It learns nothing, and reads the graph that it is applied to. Make one for each batch of queries."""
+
+    def __init__(self) -> None:
+        self._counted: tuple[Graph, Queries, _Rules] | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -47,16 +50,23 @@ class Constants(NamedTuple):
         return (*ahead, *(f"{name} back" for name in ahead))
 
     def propose(self, graph: Graph, queries: Queries) -> Ids:
-        rules = _Rules(*_count_rules(graph.index, graph.traits, *queries))
-        return _propose(graph.index, graph.traits, rules, *queries)
+        return _propose(graph.index, graph.traits, self._rules(graph, queries), *queries)
 
     def describe(self, graph: Graph, queries: Queries, shortlists: Shortlists) -> Features:
-        rules = _Rules(*_count_rules(graph.index, graph.traits, *queries))
+        rules = self._rules(graph, queries)
         rows = np.zeros((len(shortlists.candidates), len(self.names)), np.float32)
         _describe_ahead(graph.traits, rules, queries.terms, *shortlists, rows)
         having = graph.usage.of(queries.step ^ 1).having[graph.num_steps :]
         _describe_back(graph.index, graph.traits, having, *queries, *shortlists, rows)
         return rows
+
+    def _rules(self, graph: Graph, queries: Queries) -> _Rules:
+        """Counted once for both proposing and describing."""
+        counted = self._counted
+        if not counted or counted[0] is not graph or counted[1] is not queries:
+            rules = _Rules(*_count_rules(graph.index, graph.traits, *queries))
+            self._counted = counted = graph, queries, rules
+        return counted[2]
 
 
 @compiled

@@ -65,6 +65,10 @@ def brute_counts(edges, longest):
     return right, asked, total
 
 
+def rules_for(paths, graph, step, term, candidate, limit):
+    return paths.rules_for_each(graph, step, term, [candidate], limit)[0]
+
+
 def describe(paths, graph, step, term, candidates):
     queries = Queries(step, np.array([term], np.int32))
     shortlists = Shortlists(np.array([0, len(candidates)]), np.array(candidates, np.int32))
@@ -119,7 +123,7 @@ def test_every_proof_fires_and_has_true_counts(seed):
         assert not proposed & {source, *(end for step, end in edges[source] if step == head)}
         for candidate in sorted(proposed)[:5]:
             bodies = {s for s, terms in simple_paths(edges, (source,), 6) if terms[-1] == candidate}
-            found = paths.rules_for(graph, head, source, candidate, 8)
+            found = rules_for(paths, graph, head, source, candidate, 8)
             merits = [proof_merit(each.confidence, len(each.facts)) for each in found]
             assert merits == sorted(merits, reverse=True)
             assert paths.rules_for_each(graph, head, source, [source, candidate], 3) == [[], found[:3]]
@@ -146,10 +150,10 @@ def test_a_chain_of_up_to_six_steps_is_learned(length):
     for backwards, term, answer in ((False, start, end), (True, end, start)):
         step = step_of(graph, "goal", backwards)
         assert propose(paths, graph, step, term) == {answer}
-        (found,) = paths.rules_for(graph, step, term, answer, 5)
+        (found,) = rules_for(paths, graph, step, term, answer, 5)
         assert [atom.predicate for atom in found.rule.body] == [f"p{i}" for i in range(length)]
         assert (found.support, found.paths) == (18, 18)
-        assert paths.rules_for(graph, step, term, find("decoy0"), 5) == []
+        assert rules_for(paths, graph, step, term, find("decoy0"), 5) == []
         columns = describe(paths, graph, step, term, [answer])
         assert any(columns[name] for name in columns if name not in LINKED) == (length > 1)
 
@@ -157,7 +161,7 @@ def test_a_chain_of_up_to_six_steps_is_learned(length):
 def test_a_proof_reads_from_the_subject_and_says_that_its_terms_differ():
     graph = graph_of(chains(2, missing=[0]))
     find = graph.profile.snapshot.find
-    (found,) = fit_paths(graph).rules_for(graph, step_of(graph, "goal", True), find("n0_2"), find("n0_0"), 1)
+    (found,) = rules_for(fit_paths(graph), graph, step_of(graph, "goal", True), find("n0_2"), find("n0_0"), 1)
     assert print_rule(found.rule, {}) == "goal(?a, ?b) :- p0(?a, ?c), p1(?c, ?b), all different"
 
 
@@ -167,7 +171,7 @@ def test_a_symmetric_predicate_gives_each_rule_once():
     graph = graph_of([*chains(2, 60, missing=range(60)), *links, *more])
     find = graph.profile.snapshot.find
     assert graph.is_symmetric(step_of(graph, "spouse") >> 1)
-    assert len(fit_paths(graph).rules_for(graph, step_of(graph, "inlaw"), find("n0_0"), find("s0"), 9)) == 1
+    assert len(rules_for(fit_paths(graph), graph, step_of(graph, "inlaw"), find("n0_0"), find("s0"), 9)) == 1
 
 
 def test_a_row_does_not_depend_on_the_other_candidates():
@@ -194,7 +198,7 @@ def test_new_facts_count_and_new_terms_and_predicates_are_tolerated():
     assert propose(paths, graph, step_of(graph, "unseen"), find("x0")) == set()
     beyond = graph.num_terms + 3
     assert propose(paths, graph, 0, beyond) == set()
-    assert paths.rules_for(graph, 0, beyond, 0, 3) == []
+    assert rules_for(paths, graph, 0, beyond, 0, 3) == []
     for term, candidate in ((beyond, 0), (0, beyond)):
         assert not any(describe(paths, graph, 0, term, [candidate]).values())
 

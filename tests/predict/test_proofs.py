@@ -91,7 +91,8 @@ def test_every_listed_fact_is_recorded_and_the_facts_fire_the_rule(seed):
     asked = list(map(Predicted._make, product(steps, range(len(terms)), range(len(terms)))))
     asked = Random(seed).sample(asked, 50)
     known = {each.rule for each in signal.rules}
-    known |= {path.rule for each in asked for path in signals.paths.rules_for(graph, *each, 3)}
+    for step, term, candidate in asked:
+        known |= {path.rule for path in signals.paths.rules_for_each(graph, step, term, [candidate], 3)[0]}
     for found in {found for each in asked for found, _ in constant_rules(graph, *each)}:
         known.add(found.rule)
         facts = closed(triples, twins)

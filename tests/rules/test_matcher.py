@@ -77,10 +77,8 @@ def test_each_proof_is_listed_once():
 
 def test_hidden_facts_are_neither_matched_nor_recorded():
     snapshot = Snapshot.from_triples([("a", "p", "m"), ("b", "p", "m"), ("a", "r", "a")])
-    a, b, m = map(snapshot.find, "abm")
-    [coverage] = (
-        Matcher(snapshot).hiding({0: Relation.of([b], [m]), 1: Relation.of([a], [a])}).cover([SIBLINGS])
-    )
+    a, m = map(snapshot.find, "am")
+    [coverage] = Matcher(snapshot, {0: Relation.of([a], [m]), 1: Relation.of()}).cover([SIBLINGS])
     assert (coverage.predictions, coverage.support) == (1, 0)
 
 

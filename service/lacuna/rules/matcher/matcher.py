@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from lacuna.compiled import in_threads
 from lacuna.errors import LimitError
-from lacuna.kb.relation import Counts, Ids, Relation, among
+from lacuna.kb.relation import Counts, Ids, Relation
 from lacuna.kb.snapshot import Snapshot
 from lacuna.progress import Progress, silent
 from lacuna.rules.coverage import Coverage, Side
@@ -79,12 +79,6 @@ class Matcher:
         if not replaced:
             _indexes[snapshot] = self.index
         self._local = threading.local()
-
-    def hiding(self, hidden: Mapping[int, Relation]) -> "Matcher":
-        """A matcher that does not see these facts, given by predicate id."""
-        kept = {n: self.relations[n].keys[~among(self.relations[n].keys, hidden[n].keys)] for n in hidden}
-        replaced = self._replaced | {n: Relation.from_keys(keys) for n, keys in kept.items()}
-        return Matcher(self.snapshot, replaced, seconds=self._seconds)
 
     def pairs(
         self, rule: Rule, subjects: ArrayLike | None = None, objects: ArrayLike | None = None

@@ -111,14 +111,10 @@ class Paths(NamedTuple):
         )
         return np.hstack([short, long])
 
-    def rules_for(self, graph: Graph, step: int, term: int, candidate: int, limit: int) -> list[PathRule]:
-        """The rules that lead from a term to a candidate in this graph, by their `proof_merit`."""
-        return self.rules_for_each(graph, step, term, [candidate], limit)[0]
-
     def rules_for_each(
         self, graph: Graph, step: int, term: int, candidates: Sequence[int], limit: int
     ) -> list[list[PathRule]]:
-        """As `rules_for`, with one walk for all the candidates."""
+        """For each candidate, the rules that lead to it from the term, by their `proof_merit`."""
         head, root = self._head_and_root(step)
         space = Space.of(self.budgets[1])
         paths = space.paths[: walk(graph.index, self._trie, root, int(term), space)]
